@@ -1,0 +1,3 @@
+"""Turn a camera into an occupancy sensor."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+"""Background models, by name."""
+
+METHODS = ("sigma-delta", "vibe-reduced", "vibe")

@@ -1,0 +1,25 @@
+"""One picture from a source, in the planes it was captured in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Upright 8-bit Y, U and V planes, and the time they were captured.
+
+    Rows may be padded, so the planes need not be contiguous. U and V have any subsampling, and are
+    None for a grey source. A source never writes to the planes of a frame that it has handed out.
+    """
+
+    y: Bytes
+    u: Bytes | None
+    v: Bytes | None
+    t: float
+    """Seconds since the source's first frame. Never decreases."""
+    full_range: bool = True
+    """False where black is 16 and white is 235."""

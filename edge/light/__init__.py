@@ -1,0 +1,1 @@
+"""Telling changes of light from changes of the scene."""

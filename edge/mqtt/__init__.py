@@ -1,0 +1,1 @@
+"""The broker connection, topics, commands and Home Assistant discovery."""

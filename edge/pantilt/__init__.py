@@ -1,0 +1,1 @@
+"""Following a camera that pans, tilts, shakes or zooms."""

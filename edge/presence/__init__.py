@@ -1,0 +1,1 @@
+"""From foreground to occupancy: blobs, tracks, zones and tamper."""

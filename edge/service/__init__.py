@@ -1,0 +1,1 @@
+"""The daemon: its loop, its stored state and systemd."""

@@ -1,0 +1,59 @@
+"""Settings that decide what counts as an occupant."""
+
+from typing import Any, Literal
+
+from pydantic import field_validator
+
+from edge.background import METHODS
+from edge.settings.declare import Section, setting
+
+Mode = Literal["people", "motion", "objects"]
+
+
+class Detector(Section):
+    enabled: bool = setting(
+        True, "Whether anything is detected. While off, every zone is clear.", remote=True
+    )
+    method: str = setting("vibe-reduced", "The background model.", remote=True)
+    options: dict[str, Any] = setting({}, "The method's own parameters, as `create_detector` takes them.")
+    max_fps: float = setting(10, "Frames analysed each second, at most.", unit="fps", ge=1, le=60)
+
+    @field_validator("method")
+    @classmethod
+    def _known(cls, method: str) -> str:
+        if method not in METHODS:
+            raise ValueError(f"must be one of {', '.join(METHODS)}")
+        return method
+
+
+class Occupancy(Section):
+    """The rules of the zone `all`, and of every zone that does not set its own."""
+
+    mode: Mode = setting(
+        "people",
+        "`people` holds someone who keeps still; `motion` lets go of whatever stops; "
+        "`objects` holds a thing until it is taken away.",
+        remote=True,
+    )
+    sensitivity: int = setting(50, "Higher accepts fainter and shorter movements.", remote=True, ge=0, le=100)
+    min_size: float = setting(
+        0.002, "The smallest object that counts.", unit="of the picture", remote=True, ge=0, le=1
+    )
+    max_size: float = setting(
+        1.0, "The largest object that counts.", unit="of the picture", remote=True, ge=0, le=1
+    )
+    confirm_after_s: float = setting(
+        0.6, "How long something must be seen before it counts.", unit="s", remote=True, ge=0, le=600
+    )
+    clear_after_s: float = setting(
+        10, "How long occupancy stays on after the last occupant left.", unit="s", remote=True, ge=0, le=86400
+    )
+    motion_clear_after_s: float = setting(
+        3, "How long motion stays on after the last movement.", unit="s", remote=True, ge=0, le=3600
+    )
+    still_limit_s: float = setting(
+        1800, "How long someone may be wholly still and count.", unit="s", remote=True, ge=1, le=86400
+    )
+    out_of_view_s: float = setting(
+        600, "How long a zone out of view stays occupied.", unit="s", remote=True, ge=0, le=86400
+    )

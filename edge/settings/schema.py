@@ -1,0 +1,23 @@
+"""All the settings, as one immutable tree."""
+
+from pydantic import Field
+
+from edge.settings.areas import MAX_AREAS, Area, Zone
+from edge.settings.declare import Section
+from edge.settings.detection import Detector, Occupancy
+from edge.settings.pantilt import PanTilt
+from edge.settings.service import Device, Mqtt, State
+from edge.settings.source import Source
+
+
+class Settings(Section):
+    device: Device = Device()
+    source: Source = Source()
+    detector: Detector = Detector()
+    occupancy: Occupancy = Occupancy()
+    pantilt: PanTilt = PanTilt()
+    zones: dict[str, Zone] = Field({}, max_length=MAX_AREAS)
+    ignore: dict[str, Area] = Field({}, max_length=MAX_AREAS)
+    privacy: dict[str, Area] = Field({}, max_length=MAX_AREAS)
+    mqtt: Mqtt = Mqtt()
+    state: State = State()
