@@ -1,6 +1,7 @@
 """Zones, ignored areas and privacy areas."""
 
 from copy import copy
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Optional
 
 from pydantic import Field, create_model, field_validator
@@ -27,7 +28,7 @@ class Outline(Section):
     def _encloses_something(cls, polygon: tuple[Point, ...]) -> tuple[Point, ...]:
         x0, y0 = polygon[0]
         spokes = [(x - x0, y - y0) for x, y in polygon[1:]]
-        if sum(abs(ax * by - ay * bx) for (ax, ay), (bx, by) in zip(spokes, spokes[1:], strict=False)) < 1e-6:
+        if sum(abs(ax * by - ay * bx) for (ax, ay), (bx, by) in pairwise(spokes)) < 1e-6:
             raise ValueError("encloses nothing: its corners lie on one line")
         return polygon
 
