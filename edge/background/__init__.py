@@ -1,3 +1,52 @@
-"""Background models, by name."""
+"""Background models, by name. A model's code is imported only when it is asked for."""
 
-METHODS = ("sigma-delta", "vibe-reduced", "vibe")
+from __future__ import annotations
+
+import difflib
+import importlib
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from edge.errors import InputError
+
+if TYPE_CHECKING:
+    from edge.background.model import Model
+
+_MAKERS = {
+    "sigma-delta": "sigma_delta:SigmaDelta",
+    "vibe-reduced": "vibe:reduced",
+    "vibe": "vibe:Vibe",
+}
+"""Where each method is, below this package. A maker's annotated keywords are the method's options."""
+
+METHODS = tuple(_MAKERS)
+CORE_METHODS = ("sigma-delta", "vibe-reduced", "vibe")
+"""The methods that are offered remotely, and that promise to hold a still person."""
+
+
+def create_model(method: str, /, **options: Any) -> Model:
+    """Raises InputError for an unknown method, or an unknown or out-of-range option."""
+    import inspect
+
+    import pydantic
+
+    _require_known(method, METHODS, "method")
+    module, name = _MAKERS[method].split(":")
+    maker = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    declared = inspect.signature(maker, eval_str=True).parameters
+    checked = {}
+    for option, value in options.items():
+        _require_known(option, declared, f"{method} option")
+        try:
+            checked[option] = pydantic.TypeAdapter(declared[option].annotation).validate_python(value)
+        except pydantic.ValidationError as error:
+            raise InputError(f"{method} option {option} = {value!r}: {error.errors()[0]['msg']}") from None
+    model: Model = maker(**checked)
+    return model
+
+
+def _require_known(name: object, known: Collection[str], what: str) -> None:
+    if name not in known:
+        nearest = difflib.get_close_matches(str(name).lower(), known, n=1)
+        hint = f"Did you mean {nearest[0]!r}? " if nearest else ""
+        raise InputError(f"unknown {what} {name!r}. {hint}The choices are: {', '.join(known) or 'none'}")
