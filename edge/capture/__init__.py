@@ -1,1 +1,61 @@
-"""Sources of frames."""
+"""Sources of frames. Each kind is imported only when it is opened."""
+
+import os
+import stat
+from pathlib import Path
+from urllib.parse import unquote
+
+from edge.capture.source import Source, SourceError
+from edge.errors import InputError
+from edge.redact import redact
+from edge.settings.source import Source as SourceSettings
+
+__all__ = ["Source", "SourceError", "open_source"]
+
+
+def open_source(settings: SourceSettings, *, replay: bool = False) -> Source:
+    """Open what `settings.url` names, or raise InputError. With `replay`, a recording plays once, flat out.
+
+    This never waits for a camera: a live source connects, and may raise SourceError, once it is iterated.
+    """
+    url = settings.url
+    if replay:
+        settings = settings.model_copy(update={"loop": False})
+    if url == "simulated":
+        from edge.capture.simulated import Simulated
+
+        return Simulated(settings, once=replay)
+    if url == "auto" or url.startswith(("/dev/video", "/dev/v4l/")):
+        from edge.capture.webcam import Webcam
+
+        return Webcam(None if url == "auto" else Path(url), settings)
+    if url.startswith("file://"):
+        url = unquote(url.removeprefix("file://"))
+    elif "://" in url:
+        from edge.capture.stream import Stream
+
+        return Stream(settings)
+    return _open_path(url, settings, replay)
+
+
+def _open_path(name: str, settings: SourceSettings, replay: bool) -> Source:
+    from edge.capture.folder import CODECS, Folder
+    from edge.capture.video import VideoFile
+    from edge.capture.webcam import Webcam
+
+    if not name:
+        raise InputError("source.url is empty: name a camera, stream, file or folder")
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+    try:
+        mode = path.stat().st_mode
+    except (OSError, ValueError) as error:
+        raise InputError(f"{redact(name)}: {getattr(error, 'strerror', error)}") from None
+    if stat.S_ISDIR(mode):
+        return Folder(path, settings)
+    if stat.S_ISCHR(mode):
+        return Webcam(path, settings)
+    if not stat.S_ISREG(mode):
+        raise InputError(f"{name}: is a pipe or socket; save the video to a file, or serve it as a stream")
+    if path.suffix.lower() in CODECS:
+        raise InputError(f"{name}: is a single picture; give a video, or the folder that holds the frames")
+    return VideoFile(path, settings, threads=replay)

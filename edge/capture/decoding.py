@@ -1,0 +1,70 @@
+"""From FFmpeg's containers and pictures to Frames."""
+
+from typing import Any, TypeAlias
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from edge.capture.source import turn
+from edge.frame import Frame
+from edge.settings.source import MAX_SIDE
+
+SIZE_LIMIT = {"max_pixels": str(MAX_SIDE**2)}
+"""The option that makes a decoder refuse a huge picture before it allocates one."""
+
+_PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (410, 411, 420, 422, 440, 444)} | {"gray"}
+_TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}
+_COVER_ART = 0x400  # AV_DISPOSITION_ATTACHED_PIC
+
+Packet: TypeAlias = "av.Packet[Any]"
+
+
+def packet_of(data: bytes | memoryview) -> Packet:
+    """A copy of the data, with the padding that decoders read into."""
+    packet: Packet = av.Packet(len(data))
+    packet.update(data)
+    return packet
+
+
+def video_stream(container: InputContainer) -> av.VideoStream | None:
+    """The first real video. FFmpeg also offers an album's cover, and a text file drawn as a film."""
+    for stream in container.streams.video:
+        codec = stream.codec_context
+        if codec and codec.name not in _TEXT_CODECS and not stream.disposition.value & _COVER_ART:
+            codec.options = dict(SIZE_LIMIT)
+            return stream
+    return None
+
+
+class Converter:
+    """Turns decoded pictures into Frames. 8-bit planar ones, nearly all, are not even copied."""
+
+    def __init__(self) -> None:
+        self._reformatter = VideoReformatter()
+
+    def frame(self, picture: av.VideoFrame, t: float) -> Frame:
+        quarters = round(-picture.rotation / 90)
+        name = picture.format.name
+        full_range = picture.color_range == ColorRange.JPEG or name.startswith("yuvj")
+        if name not in _PLANAR:
+            picture, full_range = self._to_planar(picture, full_range)
+        elif name == "gray":
+            full_range = picture.color_range != ColorRange.MPEG
+        y, *colour = (
+            np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
+            for plane in picture.planes
+        )
+        u, v = colour or (None, None)
+        return turn(Frame(y, u, v, t, full_range), quarters)
+
+    def _to_planar(self, picture: av.VideoFrame, full_range: bool) -> tuple[av.VideoFrame, bool]:
+        layout, reformat = picture.format, self._reformatter.reformat
+        if layout.is_rgb or layout.has_palette:
+            target = {"dst_colorspace": Colorspace.ITU601, "dst_color_range": ColorRange.JPEG}
+            return reformat(picture, format="yuvj444p", **target), True
+        if len(layout.components) < 3:
+            return reformat(picture, format="gray", dst_color_range=ColorRange.JPEG), True
+        levels = ColorRange.JPEG if full_range else ColorRange.MPEG
+        return reformat(picture, format="yuv420p", src_color_range=levels, dst_color_range=levels), full_range

@@ -1,0 +1,117 @@
+"""What every source of frames has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import cv2
+
+from edge.errors import InputError
+from edge.frame import Bytes, Frame
+from edge.redact import redact
+from edge.settings.source import MAX_SIDE, MIN_SIDE
+from edge.settings.source import Source as SourceSettings
+
+CAMERA_FPS = 10
+_TURNS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTERCLOCKWISE}
+
+Develop = Callable[[float], Frame | None]
+"""Makes the frame of a given time, or None if it proves damaged. Frames nobody wants are never made."""
+Shots = Generator[tuple[float, Develop], None, None]
+AnySource = TypeVar("AnySource", bound="Source")
+
+
+class SourceError(InputError):
+    """A source could not be read, or stopped. If it is live, opening it again may help."""
+
+
+class Source(ABC):
+    """Iterate over it, once, for its frames. Use it in a `with` block, or close it."""
+
+    live = False
+    """Whether frames come at their own pace. Otherwise they come as fast as they are asked for."""
+    fps: float | None = None
+    """The nominal frame rate, where it is known."""
+    duration_s: float | None = None
+    """How long one pass of a recording lasts, where it is known."""
+
+    def __init__(self, name: str, settings: SourceSettings) -> None:
+        self.name = redact(name)
+        self._settings = settings
+        self._closed = False
+
+    def frames(self, wanted: Callable[[float], bool] | None = None) -> Iterator[Frame]:
+        """Yield upright frames. Those at a time that is not `wanted` are passed over as cheaply as can be."""
+        with closing(self._shots()) as shots:
+            for t, develop in shots:
+                if self._closed:
+                    return
+                if (wanted is None or wanted(t)) and (frame := develop(t)):
+                    self._check_size(*frame.y.shape)
+                    yield self._orient(frame)
+
+    def close(self) -> None:
+        """End the iteration. Any thread may call this."""
+        self._closed = True
+
+    def __iter__(self) -> Iterator[Frame]:
+        return self.frames()
+
+    def __enter__(self: AnySource) -> AnySource:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def _shots(self) -> Shots:
+        """Yield each frame's time, and the means to make it."""
+
+    def _error(self, problem: str) -> SourceError:
+        return SourceError(f"{self.name}: {redact(problem)}")
+
+    def _check_size(self, rows: int, columns: int) -> None:
+        if min(rows, columns) < MIN_SIDE or max(rows, columns) > MAX_SIDE:
+            raise self._error(
+                f"the picture is {columns}x{rows}, and each side must be {MIN_SIDE} to {MAX_SIDE} pixels"
+            )
+
+    def _orient(self, frame: Frame) -> Frame:
+        frame = turn(frame, self._settings.rotate // 90)
+        if self._settings.flip_horizontal:
+            frame = _each_plane(frame, cv2.flip, 1)
+        if self._settings.flip_vertical:
+            frame = _each_plane(frame, cv2.flip, 0)
+        return frame
+
+
+class Recording(Source):
+    """A source with an end, which `source.loop` joins to its beginning while time runs on."""
+
+    def _shots(self) -> Shots:
+        start = 0.0
+        while True:
+            t = 0.0
+            with closing(self._play()) as shots:
+                for t, develop in shots:
+                    yield start + t, develop
+            if not self._settings.loop:
+                return
+            start += t + 1 / (self.fps or CAMERA_FPS)
+
+    @abstractmethod
+    def _play(self) -> Shots:
+        """Yield one pass, from time 0."""
+
+
+def turn(frame: Frame, quarters: int) -> Frame:
+    """Turn a frame clockwise."""
+    return _each_plane(frame, cv2.rotate, _TURNS[quarters % 4]) if quarters % 4 else frame
+
+
+def _each_plane(frame: Frame, change: Callable[..., object], how: int) -> Frame:
+    planes: dict[str, Bytes | None] = {"y": frame.y, "u": frame.u, "v": frame.v}
+    changed: dict[str, Any] = {name: change(p, how) for name, p in planes.items() if p is not None}
+    return replace(frame, **changed)

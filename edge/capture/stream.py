@@ -1,0 +1,140 @@
+"""Network cameras: RTSP, HTTP MJPEG and whatever else FFmpeg can receive."""
+
+import re
+import time
+from abc import abstractmethod
+from collections.abc import Generator
+from functools import partial
+from urllib.parse import quote, unquote, urlsplit
+
+import av
+from av.container import InputContainer
+
+from edge.capture.decoding import SIZE_LIMIT, Converter, Packet, packet_of, video_stream
+from edge.capture.live import LiveSource
+from edge.capture.source import Develop
+from edge.errors import InputError
+from edge.frame import Frame
+from edge.redact import redact
+from edge.settings.source import Source as SourceSettings
+
+SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "tcp", "udp", "srt")
+_INDEPENDENT_FRAMES = {"mjpeg", "rawvideo"}
+_CAUSES: dict[type[Exception], str] = {
+    av.error.HTTPUnauthorizedError: "the camera refused the user name or password",
+    av.error.HTTPForbiddenError: "the camera does not allow this user to watch",
+    av.error.HTTPNotFoundError: "the camera has no stream at this path",
+    av.error.InvalidDataError: "what it sends is not video",
+    av.error.EOFError: "the stream ended",
+}
+
+
+class DecodedSource(LiveSource):
+    """A live source that FFmpeg reads."""
+
+    def __init__(self, name: str, settings: SourceSettings) -> None:
+        super().__init__(name, settings)
+        self._converter = Converter()
+        self._last_heard = 0.0
+        self._damaged_since: float | None = None
+
+    @abstractmethod
+    def _connect(self) -> InputContainer: ...
+
+    def _capture(self) -> Generator[Develop | None, None, None]:
+        self._last_heard = time.monotonic()
+        try:
+            with self._connect() as container:
+                yield from self._receive(container)
+        except av.FFmpegError as error:
+            # FFmpeg's own text quotes the address, password and all, so it is not chained.
+            raise self._error(self._cause(error)) from None
+
+    def _cause(self, error: av.FFmpegError) -> str:
+        # FFmpeg reports a timeout as whichever error the interrupted read led to.
+        if time.monotonic() - self._last_heard >= self._settings.timeout_s:
+            return f"no answer for {self._settings.timeout_s:g} s"
+        return _CAUSES.get(type(error), str(error.strerror))
+
+    def _receive(self, container: InputContainer) -> Generator[Develop | None, None, None]:
+        stream = video_stream(container)
+        if stream is None:
+            raise self._error("it sends no video that can be decoded")
+        decoder = stream.codec_context
+        decoder.thread_count = 1
+        independent = decoder.name in _INDEPENDENT_FRAMES
+        last_stamp = None
+        for packet in container.demux(stream):
+            self._last_heard = time.monotonic()
+            # A camera that repeats one timestamp is frozen, and must time out.
+            frozen = packet.pts is not None and packet.pts == last_stamp
+            last_stamp = packet.pts
+            if independent and packet.size and not frozen:
+                # A device's packet points into the driver's memory, which closing takes away.
+                yield partial(self._decode_late, decoder, packet_of(memoryview(packet)))
+            elif not independent and (pictures := _decode(decoder, packet)) and not frozen:
+                yield partial(self._converter.frame, pictures[-1])
+            else:
+                yield None
+
+    def _decode_late(self, decoder: av.VideoCodecContext, packet: Packet, t: float) -> Frame | None:
+        """Decode in the reader's thread, so that skipped frames cost nothing."""
+        now = time.monotonic()
+        if pictures := _decode(decoder, packet):
+            self._damaged_since = None
+            return self._converter.frame(pictures[-1], t)
+        self._damaged_since = self._damaged_since or now
+        if now - self._damaged_since > self._settings.timeout_s:
+            raise self._error(f"only damaged pictures for {self._settings.timeout_s:g} s")
+        return None
+
+
+class Stream(DecodedSource):
+    def __init__(self, settings: SourceSettings) -> None:
+        self._url = _checked(settings.url.strip())
+        super().__init__(self._url, settings)
+
+    def _connect(self) -> InputContainer:
+        options = {
+            **SIZE_LIMIT,
+            "rtsp_transport": self._settings.rtsp_transport,
+            "allowed_media_types": "video",
+            # FFmpeg would study the stream for 5 s, to learn a frame rate that is of no use here.
+            "analyzeduration": "1",
+            "fpsprobesize": "0",
+        }
+        return av.open(
+            self._url, options=options, timeout=self._settings.timeout_s, metadata_errors="replace"
+        )
+
+
+def _decode(decoder: av.VideoCodecContext, packet: Packet) -> list[av.VideoFrame]:
+    """Networks damage packets now and then, and the next key frame mends that."""
+    try:
+        return decoder.decode(packet)
+    except av.FFmpegError:
+        return []
+
+
+def _checked(url: str) -> str:
+    """The address as FFmpeg needs it, with a password that was typed as it is escaped."""
+    scheme, rest = url.split("://", 1)
+    if scheme.lower() not in SCHEMES:
+        raise InputError(f"{redact(url)}: the address must begin with one of {', '.join(SCHEMES)}")
+    login = re.fullmatch(r"([^:/\[]*):(?![0-9]{1,5}/)(.*)@([^@]*)", rest, re.DOTALL)
+    if login:
+        user, password, place = login.groups()
+        rest = f"{_escaped(user)}:{_escaped(password)}@{place}"
+    url = f"{scheme.lower()}://{rest}"
+    try:
+        parts = urlsplit(url)
+        valid = bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise InputError(f"{redact(url)}: the address needs a host, and any port must be 1 to 65535")
+    return url
+
+
+def _escaped(text: str) -> str:
+    return quote(unquote(text), safe="")

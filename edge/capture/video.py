@@ -1,0 +1,125 @@
+"""Video files."""
+
+import logging
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from edge.capture.decoding import SIZE_LIMIT, Converter, Packet, video_stream
+from edge.capture.source import Recording, Shots
+from edge.settings.source import Source as SourceSettings
+
+log = logging.getLogger(__name__)
+
+_USUAL_FPS = 25
+_DECLARE_THEIR_LENGTH = {"mov", "matroska", "avi", "flv"}
+_LENGTH_SLACK_S = 1
+_LONGEST_GAP_S = 3600
+"""A longer step between frames, or one backwards, is a break in the timestamps and not in time."""
+
+
+class VideoFile(Recording):
+    def __init__(self, path: Path, settings: SourceSettings, *, threads: bool = False) -> None:
+        """`threads` decodes on every core: sooner done, at some cost in CPU time."""
+        super().__init__(str(path), settings)
+        self._path = path
+        self._threads = threads
+        self._converter = Converter()
+        with self._open() as container:
+            stream = self._stream(container)
+            self.fps = float(stream.guessed_rate or stream.average_rate or _USUAL_FPS)
+            self.duration_s = container.duration / av.time_base if container.duration else None
+            if stream.width:
+                self._check_size(stream.height, stream.width)
+
+    def _open(self) -> InputContainer:
+        try:
+            if not self._path.stat().st_size:
+                raise self._error("the file is empty")
+            # The prefix keeps a name such as "12:30.mp4" from being read as a protocol.
+            return av.open(f"file:{self._path}", options=dict(SIZE_LIMIT), metadata_errors="replace")
+        except OSError as error:
+            raise self._error(f"cannot be read: {error.strerror}") from None
+        except av.FFmpegError:
+            raise self._error("is not a video, or was cut short before its index was written") from None
+
+    def _stream(self, container: InputContainer) -> av.VideoStream:
+        stream = video_stream(container)
+        if stream is None:
+            raise self._error("holds no video that can be decoded")
+        return stream
+
+    def _play(self) -> Shots:
+        t, step, last_stamp = None, 1 / (self.fps or _USUAL_FPS), None
+        with self._open() as container:
+            reader = _Reader(container, self._stream(container), self._threads)
+            for picture in reader:
+                stamp = picture.time
+                gap = -1 if stamp is None or last_stamp is None else stamp - last_stamp
+                # Rounding keeps a sum of many gaps on the times that the file states.
+                t = 0.0 if t is None else round(t + (gap if 0 < gap <= _LONGEST_GAP_S else step), 9)
+                last_stamp = stamp
+                if reader.damaged and t:
+                    log.warning("%s: passed over damaged video before %.1f s", self.name, t)
+                reader.damaged = False
+                yield t, partial(self._converter.frame, picture)
+        if t is None:
+            raise self._error("holds no frame that can be decoded")
+        if reader.broken:
+            raise self._error(f"breaks off at {t:.1f} s: the rest is missing or damaged")
+
+
+class _Reader:
+    """Decodes all that can be decoded, and notes what could not."""
+
+    def __init__(self, container: InputContainer, stream: av.VideoStream, threads: bool) -> None:
+        self.damaged = False
+        """Set whenever a packet is refused."""
+        self.broken = False
+        """After the last picture: whether the file should have had more."""
+        self._container = container
+        self._stream = stream
+        stream.codec_context.thread_type = "AUTO"
+        stream.codec_context.thread_count = 0 if threads else 1
+
+    def __iter__(self) -> Iterator[av.VideoFrame]:
+        last_packets: dict[int, Packet] = {}
+        video = self._stream.index
+        refused = 0
+        try:
+            # Sound counts too, since it may rightly outlast the video.
+            for packet in self._container.demux():
+                if packet.size:
+                    last_packets[packet.stream_index] = packet
+                    if packet.stream_index == video:
+                        pictures = self._decode(packet)
+                        refused = refused + 1 if pictures is None else 0
+                        yield from pictures or ()
+        except av.FFmpegError:
+            self.broken = True
+        pictures = self._decode(None)
+        yield from pictures or ()
+        self.broken |= bool(refused) or pictures is None or self._ends_early(list(last_packets.values()))
+
+    def _decode(self, packet: "Packet | None") -> list[av.VideoFrame] | None:
+        try:
+            pictures = self._stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self.damaged = True
+            return None
+        for picture in pictures:
+            picture.time_base = self._stream.time_base
+        return pictures
+
+    def _ends_early(self, last_packets: list[Packet]) -> bool:
+        if self._container.format.name.split(",")[0] not in _DECLARE_THEIR_LENGTH:
+            return False
+        if any(packet.is_corrupt for packet in last_packets):
+            return True
+        ends = [((p.pts or p.dts or 0) + (p.duration or 0)) * p.time_base for p in last_packets]
+        # The last frame to be stored is not the last to be shown, and at a low rate that is seconds.
+        slack = max(_LENGTH_SLACK_S, 4 / (self._stream.average_rate or _USUAL_FPS))
+        return bool(max(ends, default=0) + slack < (self._container.duration or 0) / av.time_base)

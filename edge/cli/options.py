@@ -1,0 +1,20 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def settings_options(command: Command) -> Command:
+    """Add `--config` and `--set`, as the parameters `config` and `overrides`."""
+    config = click.option(
+        "--config", type=click.Path(path_type=Path), metavar="FILE", help="Read settings from this TOML file."
+    )
+    overrides = click.option(
+        "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one setting. May be repeated."
+    )
+    return config(overrides(command))
