@@ -16,7 +16,7 @@ from pydantic import Field
 from edge.errors import InputError
 from edge.frame import Bytes
 from edge.jit import inline, kernel
-from edge.lanes import Byte, below, distance, least, most, plus, towards
+from edge.lanes import Byte, at_least, below, both, distance, either, least, most, plus, towards, unless
 from edge.planes import Plane, Planes
 
 Level = Annotated[int, Field(ge=1, le=255)]
@@ -62,8 +62,8 @@ class SigmaDelta:
 @inline
 def _amplified(value: Byte, factor: int) -> Byte:
     # Neither x86 nor NEON has a saturating multiplication of bytes.
-    twice = plus(value, value & below(1, factor))
-    return plus(plus(twice, value & below(2, factor)), value & below(3, factor))
+    twice = plus(value, both(value, below(1, factor)))
+    return plus(plus(twice, both(value, below(2, factor))), both(value, below(3, factor)))
 
 
 @kernel
@@ -88,10 +88,12 @@ def step(
             quiet = min(256 // min(number & -number, 256), 255) if zipfian else 0
             for x in range(out.size):
                 value, mean, spread = seen[x], m[x], v[x]
-                learning = stride & ~held[x]
-                allowed = below(quiet, spread) & (unconditional | below(distance(mean, value), spread))
-                mean = towards(mean, value, learning & allowed)
+                learning = unless(stride, held[x])
+                allowed = both(
+                    below(quiet, spread), either(unconditional, below(distance(mean, value), spread))
+                )
+                mean = towards(mean, value, both(learning, allowed))
                 gap = distance(mean, value)
                 goal = least(most(_amplified(gap, factor), lowest), highest)
                 spread = towards(spread, goal, least(learning, gap))
-                m[x], v[x], out[x] = mean, spread, ~below(gap, spread)
+                m[x], v[x], out[x] = mean, spread, at_least(gap, spread)

@@ -16,7 +16,7 @@ from edge.background.model import MAX_STEPS
 from edge.errors import InputError
 from edge.frame import Bytes
 from edge.jit import inline, kernel
-from edge.lanes import below, choose, distance, minus, scramble
+from edge.lanes import at_least, below, both, choose, distance, either, minus, scramble, unless
 from edge.planes import Plane, Planes
 
 Count = Annotated[int, Field(ge=1, le=64)]
@@ -77,7 +77,7 @@ def seed(samples: Bytes, luma: Bytes, where: Bytes, matches: int, key: int) -> N
     for y in range(rows):
         chosen, wanted = where[y], np.uint8(0)
         for x in range(columns):
-            wanted = np.uint8(wanted | chosen[x])
+            wanted = either(wanted, chosen[x])
         for k in range(depth if wanted else 0):
             row, shift = (y, 0) if k < matches else _neighbour(scramble(key, y * depth + k), y, rows)
             kept, start = samples[k, y], max(-shift, 0)
@@ -94,16 +94,16 @@ def _classify(samples: Bytes, y: int, luma: Bytes, out: Bytes, radius: int, matc
     first = samples[0, y]
     if len(samples) == 1:
         for x in range(out.size):
-            out[x] = ~below(distance(first[x], luma[x]), radius)
+            out[x] = at_least(distance(first[x], luma[x]), radius)
         return
     for x in range(out.size):
-        out[x] = matches + below(distance(first[x], luma[x]), radius)
+        out[x] = minus(matches, both(1, below(distance(first[x], luma[x]), radius)))
     for k in range(1, len(samples)):
         sample, lacking = samples[k, y], np.uint8(0)
         for x in range(out.size):
-            left = minus(out[x], below(distance(sample[x], luma[x]), radius) & 1)
+            left = minus(out[x], both(1, below(distance(sample[x], luma[x]), radius)))
             out[x] = left
-            lacking = np.uint8(lacking | left)
+            lacking = either(lacking, left)
         if not lacking:
             return
     for x in range(out.size):
@@ -113,7 +113,7 @@ def _classify(samples: Bytes, y: int, luma: Bytes, out: Bytes, radius: int, matc
 @inline
 def _renew(into: Bytes, held: Bytes, values: Bytes, moving: Bytes, lots: Bytes, level: int) -> None:
     for x in range(min(into.size, values.size)):
-        into[x] = choose(below(lots[x], level) & ~(held[x] | moving[x]), values[x], into[x])
+        into[x] = choose(unless(below(lots[x], level), either(held[x], moving[x])), values[x], into[x])
 
 
 @kernel
