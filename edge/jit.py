@@ -17,6 +17,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def row_kernel(function: Function) -> Function:
+    """A kernel that cannot allocate. Its slices skip reference counting, two atomic operations each."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+
+
 def inline(function: Function) -> Function:
     """A helper for kernels. It is merged into its caller, whose loop can then be vectorised."""
     return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
