@@ -15,7 +15,7 @@ from pydantic import Field
 
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.jit import inline, kernel
+from edge.jit import inline, row_kernel
 from edge.lanes import Byte, at_least, below, both, distance, either, least, most, plus, towards, unless
 from edge.planes import Plane, Planes
 
@@ -66,7 +66,7 @@ def _amplified(value: Byte, factor: int) -> Byte:
     return plus(plus(twice, both(value, below(2, factor))), both(value, below(3, factor)))
 
 
-@kernel
+@row_kernel
 def step(
     means: Bytes,
     spreads: Bytes,

@@ -15,7 +15,7 @@ from edge.background.chance import OFFSETS, Chance, Seed, renewals
 from edge.background.model import MAX_STEPS
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.jit import inline, kernel
+from edge.jit import inline, row_kernel
 from edge.lanes import at_least, below, both, choose, distance, either, minus, scramble, unless
 from edge.planes import Plane, Planes
 
@@ -66,7 +66,7 @@ def _neighbour(bits: int, y: int, rows: int) -> tuple[int, int]:
     return min(max(y + place // 3 - 1, 0), rows - 1), place % 3 - 1
 
 
-@kernel
+@row_kernel
 def seed(samples: Bytes, luma: Bytes, where: Bytes, matches: int, key: int) -> None:
     """Fill `samples` in `where` from random neighbours.
 
@@ -116,7 +116,7 @@ def _renew(into: Bytes, held: Bytes, values: Bytes, moving: Bytes, lots: Bytes, 
         into[x] = choose(unless(below(lots[x], level), either(held[x], moving[x])), values[x], into[x])
 
 
-@kernel
+@row_kernel
 def step(
     samples: Bytes,
     luma: Bytes,
