@@ -1,7 +1,11 @@
 """What the pipeline concludes. Everything here is immutable, so it can cross threads."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from edge.pantilt.view import View
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in fractions of the present view."""
@@ -61,3 +65,18 @@ class Rejection:
     t: float
     reason: str
     box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that is known after one frame. Everything starts off, visible and "ok"; events are the changes."""
+
+    t: float
+    events: tuple[Event, ...]
+    zones: Mapping[str, ZoneState]
+    tamper: bool
+    dark: bool
+    tracking: Tracking
+    view: "View"
+    tracks: tuple[TrackView, ...]
+    rejections: tuple[Rejection, ...]

@@ -1,0 +1,34 @@
+"""Runs any model on the mosaic: turns time into learning steps, and seeds what the model has not seen."""
+
+import cv2
+import numpy as np
+
+from edge.background.model import MAX_STEPS, STEPS_PER_S, Model
+from edge.frame import Bytes
+from edge.planes import Plane, Planes
+
+
+class Driver:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.planes = (*model.planes, Plane("seeded"))
+        self._owed = 0.0
+
+    def forget(self, state: Planes, where: Bytes) -> None:
+        """Have these pixels seeded again before the next step."""
+        state[-1][0] &= ~where
+
+    def step(
+        self, state: Planes, picture: Bytes, empty: Bytes, watched: Bytes, hold: Bytes, dt: float
+    ) -> Bytes:
+        """Return the foreground among the watched pixels. `empty` is the scene to seed from."""
+        own, seeded, channels = state[:-1], state[-1][0], self.model.channels
+        unseeded = watched & ~seeded
+        if cv2.countNonZero(unseeded):
+            self.model.seed(own, empty[:channels], unseeded)
+            seeded |= unseeded
+        steps, self._owed = divmod(self._owed + dt * STEPS_PER_S + 1e-6, 1)
+        mask = np.empty_like(watched)
+        self.model.step(own, picture[:channels], hold, min(int(steps), MAX_STEPS), mask)
+        mask &= watched
+        return mask

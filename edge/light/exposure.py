@@ -1,0 +1,94 @@
+"""What one picture says about itself: how bright, noisy, sharp and whole it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.frame import Bytes
+from edge.jit import kernel
+
+_ROW_STEP = 6
+_BEND_BINS = 64
+# For Gaussian noise, a third of all bends (below) are under this many times the pixels' deviation.
+_BEND_PER_SIGMA = 2.1
+_WELL_LIT = 80
+_MOST_BOOST = 6
+_MOST_BOOSTED_NOISE = 3.5
+
+
+@dataclass(frozen=True)
+class Exposure:
+    mean: float
+    bright: int
+    """The level that a tenth of the picture exceeds."""
+    noise: float
+    """The deviation of one pixel, in levels."""
+    detail: float
+    """The share of the picture that has sharp edges, whatever its brightness."""
+    flat_rows: float
+    """The share of the rows, counted from the bottom, that only repeat the row above."""
+
+    @property
+    def boost(self) -> float:
+        """The gain that would bring a dim picture up to a normal level without drowning it in noise."""
+        wanted = _WELL_LIT / max(self.mean, 1)
+        return max(1, min(wanted, _MOST_BOOST, _MOST_BOOSTED_NOISE / max(self.noise, 0.1)))
+
+
+def measure(luma: Bytes) -> Exposure:
+    samples, total, bright, bend, sharp = _survey(
+        luma, np.zeros(256, np.int32), np.zeros(_BEND_BINS, np.int32)
+    )
+    samples = max(samples, 1)
+    flat_rows = _flat_rows(luma) / len(luma)
+    return Exposure(total / samples, bright, bend / _BEND_PER_SIGMA, sharp / samples, flat_rows)
+
+
+@kernel
+def _survey(
+    luma: Bytes, levels: NDArray[np.int32], bends: NDArray[np.int32]
+) -> tuple[int, int, int, int, int]:
+    """Sample 2x2 squares along some rows. A bend is a square's second difference: blur removes it."""
+    rows, columns = luma.shape
+    width = columns // 2
+    squares = np.empty((rows // _ROW_STEP, width), np.int32)
+    samples = total = 0
+    for j in range(len(squares)):
+        upper, lower, row = luma[j * _ROW_STEP], luma[j * _ROW_STEP + 1], squares[j]
+        for x in range(width):
+            row[x] = np.int32(upper[2 * x]) + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
+        for x in range(2, width, 3):
+            samples += 1
+            total += row[x - 1] >> 2
+            levels[row[x - 1] >> 2] += 1
+            bends[min(abs(2 * row[x - 1] - row[x - 2] - row[x]), _BEND_BINS - 1)] += 1
+    bend = _rank(bends, samples // 3)
+    sharp = 0
+    for j in range(len(squares)):
+        row = squares[j]
+        for x in range(1, width - 1):
+            sharp += abs(2 * row[x] - row[x - 1] - row[x + 1]) > max(8 * bend, 8 + (row[x] >> 3))
+    return samples, total, _rank(levels, samples * 9 // 10), bend, sharp // 3
+
+
+@kernel
+def _rank(histogram: NDArray[np.int32], count: int) -> int:
+    for value in range(len(histogram)):
+        count -= histogram[value]
+        if count < 0:
+            return value
+    return 0
+
+
+@kernel
+def _flat_rows(luma: Bytes) -> int:
+    """A decoder fills what it lost with grey, or with the last good row. A sensor never repeats a row."""
+    rows, columns = luma.shape
+    for y in range(rows - 1, 0, -1):
+        difference = 0
+        for x in range(columns):
+            difference += abs(np.int32(luma[y, x]) - np.int32(luma[y - 1, x]))
+        if 4 * difference > columns:
+            return rows - 1 - y
+    return rows

@@ -1,0 +1,57 @@
+"""Kernels that keep the reference: the empty scene, in one fixed light.
+
+`era` records, for each pixel, the light that its reference was taken in; 0 is ground never seen.
+"""
+
+import numpy as np
+
+from edge.frame import Bytes
+from edge.jit import kernel
+
+ERAS_PER_UNIT = 24
+"""Eras in one natural-log unit of brightness."""
+FIRST_ERA = 128
+
+
+@kernel
+def count_behind(eras: Bytes, seen: Bytes, era: int) -> int:
+    """How many pixels in view are unknown, or known in another light."""
+    pixels, shown, present = eras.reshape(-1), seen.reshape(-1), np.uint8(era)
+    count = np.uint32(0)
+    for i in range(pixels.size):
+        count = np.uint32(count + np.uint8((pixels[i] != present) & (shown[i] != 0)))
+    return int(count)
+
+
+@kernel
+def catch_up(reference: Bytes, eras: Bytes, seen: Bytes, era: int, gains: Bytes, changed: Bytes) -> None:
+    """Bring ground that is back in view to the present light. `gains[e]` is in 256ths, from era e."""
+    for y in range(eras.shape[0]):
+        for x in range(eras.shape[1]):
+            if seen[y, x] and eras[y, x] and eras[y, x] != era:
+                gain = np.int64(gains[eras[y, x]])
+                reference[0, y, x] = min((reference[0, y, x] * gain + 128) >> 8, 255)
+                for channel in (1, 2):
+                    colour = ((reference[channel, y, x] - 128) * gain + 128) >> 8
+                    reference[channel, y, x] = min(max(128 + colour, 0), 255)
+                eras[y, x], changed[y, x] = era, 255
+
+
+@kernel
+def take(picture: Bytes, where: Bytes, reference: Bytes) -> None:
+    chosen = where.reshape(-1)
+    for channel in range(3):
+        source, target = picture[channel].reshape(-1), reference[channel].reshape(-1)
+        for i in range(chosen.size):
+            target[i] = (source[i] & chosen[i]) | (target[i] & ~chosen[i])
+
+
+@kernel
+def creep(picture: Bytes, hold: Bytes, reference: Bytes) -> None:
+    """Move each pixel that is not held one level towards the picture: in time, to its median."""
+    held = hold.reshape(-1)
+    for channel in range(3):
+        source, target = picture[channel].reshape(-1), reference[channel].reshape(-1)
+        for i in range(held.size):
+            step = np.uint8(np.uint8(source[i] > target[i]) - np.uint8(source[i] < target[i]))
+            target[i] = np.uint8(target[i] + (step & ~held[i]))

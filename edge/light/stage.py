@@ -1,0 +1,167 @@
+"""The light stage: shows the models a scene whose light never changes.
+
+It keeps a reference of the empty scene, and relights each picture to match. When the light has gone
+too far for that, or has changed in kind (infrared, another lamp), it rebases: the reference is taken
+anew, except behind occupants, where the old one is carried into the new light.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.frame import Bytes
+from edge.light import edges, gain, reference
+from edge.light.exposure import Exposure
+from edge.planes import Plane, Planes
+from edge.reduce import halve
+
+PLANES = (
+    Plane("reference", depth=3, carried=True, smooth=True),
+    Plane("era", carried=True),
+    Plane("field", np.float32, depth=3, cell=gain.PATCH),
+)
+# A change of log gain, or of colourfulness, between two frames that only a switch can make.
+_SWITCH = 0.18
+_SETTLE_S = 1.0
+# After a switch, the share of the free cells with changed edges that shows relighting to have failed.
+_MISFIT = 0.08
+_STRAIN = 0.45
+_STRAIN_S = 3.0
+_CREEP_S = 0.25
+_GREY = 1.0
+
+
+@dataclass(frozen=True)
+class Lit:
+    picture: Bytes
+    """The window's picture in the reference's light."""
+    edges: Bytes
+    """For each cell, whether an edge came or went."""
+    reseed: Bytes | None
+    """Pixels whose reference was replaced, so that the model must follow."""
+    switched: bool
+    """The light has just jumped, so a change from the last frame is no sign of movement."""
+    rebased: bool
+
+
+class Light:
+    def __init__(self) -> None:
+        self.era = reference.FIRST_ERA
+        self._switched_at = -math.inf
+        self._relaxed_at: float | None = None
+        self._crept_at = -math.inf
+        self._grey: bool | None = None
+
+    def relight(
+        self, state: Planes, picture: Bytes, seen: Bytes, held: Bytes, exposure: Exposure, t: float
+    ) -> Lit:
+        """`held` marks the pixels that occupants covered in the last frame."""
+        known, eras, field = state[0], state[1][0], state[2]
+        reseed, fresh = self._welcome(state, seen)
+        valid = halve(halve(seen if fresh is None else seen & ~fresh))
+        if not (valid == 255).any():
+            field[0], field[1:] = math.log(exposure.boost), 0
+        free = _mask((valid == 255) & (halve(halve(held)) == 0))
+        changed, jump = self._fit(picture, known, valid, free, field)
+        if jump:
+            self._switched_at = t
+        relit = _relit(picture, known, field)
+        if fresh is not None:
+            reference.take(relit, fresh, known)
+            eras |= fresh & np.uint8(self.era)
+        misfit = t - self._switched_at < _SETTLE_S and _share(changed, free) > _MISFIT
+        if not (misfit or self._strained(field, exposure, t)):
+            return Lit(relit, changed, reseed, jump, False)
+        relit = self._rebase(state, picture, seen, held, exposure.boost)
+        self._relaxed_at = t
+        changed = edges.compare(halve(relit[0]), halve(known[0]), 1, valid)
+        return Lit(relit, changed, seen, True, True)
+
+    def learn(self, state: Planes, relit: Bytes, hold: Bytes, t: float) -> None:
+        if t - self._crept_at >= _CREEP_S:
+            self._crept_at = t
+            reference.creep(relit, hold, state[0])
+
+    def absorb(self, state: Planes, relit: Bytes, where: Bytes) -> None:
+        reference.take(relit, where, state[0])
+
+    def background(self, state: Planes) -> Bytes:
+        """The empty scene in the present light."""
+        return _relit(state[0], np.zeros_like(state[0]), -state[2])
+
+    def _welcome(self, state: Planes, seen: Bytes) -> tuple[Bytes | None, Bytes | None]:
+        """Ready the ground that has come into view. Returns what must be reseeded, and what is wholly new."""
+        eras = state[1][0]
+        if not reference.count_behind(eras, seen, self.era):
+            return None, None
+        fresh = _mask(eras == 0) & seen
+        reseed = fresh.copy()
+        if reference.count_behind(eras, seen & ~fresh, self.era):
+            gains = 256 * np.exp((self.era - np.arange(256)) / reference.ERAS_PER_UNIT)
+            reference.catch_up(state[0], eras, seen, self.era, gains.astype(np.int32), reseed)
+        return reseed, fresh
+
+    def _fit(
+        self, picture: Bytes, known: Bytes, valid: Bytes, free: Bytes, field: gain.Field
+    ) -> tuple[Bytes, bool]:
+        """Update the field. Returns the cells' edge labels, and whether the light jumped."""
+        half, means = _pyramid(picture)
+        known_half, known_means = _pyramid(known)
+        _, typical = gain.overall_change(means[0], known_means[0], _whole_patches(free), field)
+        changed = edges.compare(half, known_half, min(math.exp(typical), gain.MOST_GAIN), valid)
+        usable = _whole_patches(free & _mask(changed == edges.SAME))
+        change, _ = gain.overall_change(means[0], known_means[0], usable, field)
+        gain.refit(means, known_means, usable, change, field)
+        was_grey, self._grey = self._grey, _colourfulness(means) < _GREY
+        return changed, abs(change) > _SWITCH or was_grey not in (None, self._grey)
+
+    def _strained(self, field: gain.Field, exposure: Exposure, t: float) -> bool:
+        """Whether the gain has long been far from what this picture needs, amplifying noise or clipping."""
+        if self._relaxed_at is None or np.abs(field[0] - math.log(exposure.boost)).mean() < _STRAIN:
+            self._relaxed_at = t
+        return t - self._relaxed_at > _STRAIN_S
+
+    def _rebase(self, state: Planes, picture: Bytes, seen: Bytes, held: Bytes, boost: float) -> Bytes:
+        known, eras, field = state[0], state[1][0], state[2]
+        backwards = -field
+        backwards[0] += math.log(boost)
+        reference.take(_relit(known, np.zeros_like(known), backwards), seen & held, known)
+        self.era = min(max(self.era + round(reference.ERAS_PER_UNIT * float(backwards[0].mean())), 1), 255)
+        field[0], field[1:] = math.log(boost), 0
+        relit = _relit(picture, np.zeros_like(known), field)
+        reference.take(relit, seen & ~held, known)
+        eras[seen != 0] = self.era
+        return relit
+
+
+def _relit(picture: Bytes, known: Bytes, field: gain.Field) -> Bytes:
+    relit = np.empty_like(picture)
+    gain.compensate(picture, known, gain.to_fixed_point(field), relit)
+    return relit
+
+
+def _pyramid(picture: Bytes) -> tuple[Bytes, Bytes]:
+    """The luma at half size, and the mean of each patch in every channel."""
+    _, rows, columns = picture.shape
+    half = halve(picture.reshape(3 * rows, columns))
+    return half[: rows // 2], halve(halve(half)).reshape(3, rows // gain.PATCH, -1)
+
+
+def _whole_patches(cells: Bytes) -> Bytes:
+    return (halve(cells) == 255).view(np.uint8)
+
+
+def _mask(condition: NDArray[np.bool_]) -> Bytes:
+    return np.negative(condition.view(np.uint8))
+
+
+def _share(cells: Bytes, among: Bytes) -> float:
+    return np.count_nonzero(cells & among) / max(np.count_nonzero(among), 1)
+
+
+def _colourfulness(means: Bytes) -> float:
+    """The spread of U and V. Infrared pictures have none, though they may have a cast."""
+    return float(cv2.meanStdDev(means[1])[1][0, 0] + cv2.meanStdDev(means[2])[1][0, 0])

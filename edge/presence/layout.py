@@ -1,0 +1,65 @@
+"""Where the zones and ignored areas lie in the window."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.frame import Bytes
+from edge.light.edges import CELL
+from edge.pantilt.follower import Follower, Sight
+from edge.presence.track import Track
+from edge.presence.zones import ALL
+from edge.reduce import halve
+from edge.settings.schema import Settings
+
+# The share of a thing that must be in a zone (or twice this share of the zone covered) to enter, and to stay.
+_ENTER = 0.3
+_STAY = 0.15
+_VISIBLE = 0.5
+
+
+class Layout:
+    """Drawn again only when the camera moves."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._zones = settings.zones
+        self._blind_spots = [*settings.ignore.values(), *settings.privacy.values()]
+        self._drawn_for: int | None = None
+        self._masks: NDArray[np.bool_] | None = None
+        self._sizes: list[int] = []
+        self._allowed: Bytes | None = None
+        self._follower: Follower | None = None
+        self.watched: Bytes = np.zeros((0, 0), np.uint8)
+        """The window's pixels that are in view and not ignored."""
+        self.watched_cells: Bytes = self.watched
+        self.visible: dict[str, bool] = {}
+
+    def update(self, follower: Follower, sight: Sight) -> None:
+        redraw = sight.layout != self._drawn_for or sight.seen.shape != self.watched.shape
+        if redraw:
+            self._drawn_for, self._follower, self._masks = sight.layout, follower, None
+            self._allowed = ~follower.cover(self._blind_spots) if self._blind_spots else None
+        self.watched = sight.seen if self._allowed is None else sight.seen & self._allowed
+        self.watched_cells = halve(halve(self.watched))
+        if redraw or sight.speed:
+            self.visible = {
+                name: follower.share_in_view(zone) >= _VISIBLE for name, zone in self._zones.items()
+            }
+
+    def locate(self, track: Track, labels: NDArray[np.int32]) -> frozenset[str]:
+        """The zones that a track's blobs are in."""
+        if not self._zones or self._follower is None:
+            return frozenset({ALL})
+        if self._masks is None:
+            self._masks = np.stack([self._follower.cover([zone], CELL) for zone in self._zones.values()]) != 0
+            self._sizes = np.count_nonzero(self._masks, axis=(1, 2)).tolist()
+        rows, columns = track.box.cells(CELL)
+        own = np.logical_or.reduce([labels[rows, columns] == part.label for part in track.parts])
+        shared = np.count_nonzero(self._masks[:, rows, columns] & own, axis=(1, 2)).tolist()
+        cells = np.count_nonzero(own)
+        inside = {ALL}
+        for name, overlap, size in zip(self._zones, shared, self._sizes, strict=True):
+            share = _STAY if name in track.inside else _ENTER
+            out_of_sight = name in track.inside and not self.visible[name] and not track.moving
+            if out_of_sight or overlap > share * min(cells, 2 * size):
+                inside.add(name)
+        return frozenset(inside)

@@ -1,0 +1,56 @@
+"""Turns the fate of each blob into masks of pixels."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.frame import Bytes
+from edge.jit import kernel
+from edge.light.edges import CELL
+from edge.presence.cells import LINGERED, QUIET, TICKS_PER_S
+
+HOLD, HIDE, ABSORB = 1, 2, 4
+# Foreground that nothing holds, and that has not moved for this long, becomes background.
+_STALE_TICKS = 2 * TICKS_PER_S
+
+
+def paint(labels: NDArray[np.int32], fates: Bytes, history: Bytes, mask: Bytes) -> tuple[Bytes, Bytes | None]:
+    """Erase hidden and absorbed blobs from `mask`. Returns the pixels to hold, and any to absorb."""
+    hold = np.zeros_like(mask)
+    if len(fates) == 1:
+        return hold, None
+    marks = np.zeros((labels.shape[0] + 2, labels.shape[1] + 2), np.uint8)
+    absorb = np.zeros_like(mask)
+    _mark(labels, fates, history, marks)
+    return hold, (absorb if _fill_in(marks, mask, hold, absorb) else None)
+
+
+@kernel
+def _mark(labels: NDArray[np.int32], fates: Bytes, history: Bytes, marks: Bytes) -> None:
+    """Spread each fate one cell outwards, to take in the faint rim that a blob leaves out."""
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            if labels[y, x]:
+                fate = fates[labels[y, x]]
+                if fate != HOLD and min(history[LINGERED, y, x], history[QUIET, y, x]) > _STALE_TICKS:
+                    fate = np.uint8(ABSORB)
+                for j in range(y, y + 3):
+                    for i in range(x, x + 3):
+                        marks[j, i] |= fate
+
+
+@kernel
+def _fill_in(marks: Bytes, mask: Bytes, hold: Bytes, absorb: Bytes) -> bool:
+    absorbing = False
+    for row in range(marks.shape[0] - 2):
+        for column in range(marks.shape[1] - 2):
+            mark = marks[row + 1, column + 1]
+            if mark == 0:
+                continue
+            absorbing |= mark & (HOLD | ABSORB) == ABSORB
+            for y in range(CELL * row, CELL * row + CELL):
+                for x in range(CELL * column, CELL * column + CELL):
+                    if mark & HOLD:
+                        hold[y, x] = 255
+                    else:
+                        mask[y, x], absorb[y, x] = 0, 255 if mark & ABSORB else 0
+    return absorbing

@@ -1,0 +1,72 @@
+"""Keeps the states that the outside world sees, and turns their changes into events."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from edge.events import Box, Event, EventType, Rejection, Report, Tracking, TrackView
+from edge.pantilt.follower import Sight
+from edge.presence.boxes import Rect
+from edge.presence.lens import Lens
+from edge.presence.track import Track
+from edge.presence.zones import ALL, ZoneWatch
+from edge.settings.schema import Settings
+
+_TRACKING_REASONS = {
+    "ok": "the camera knows where it points",
+    "lost": "the picture matches no ground seen before",
+    "check_zones": "started afresh in an unknown place, so the zones may be wrong",
+}
+
+
+class Reporter:
+    def __init__(self, settings: Settings) -> None:
+        self.zones: dict[str, ZoneWatch] = {}
+        self._alerts: dict[EventType, bool] = {"tamper": False, "dark": False}
+        self._tracking: Tracking = "ok"
+        self._clearing: str | None = None
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        rules = {ALL: settings.occupancy} | {
+            n: zone.rules(settings.occupancy) for n, zone in settings.zones.items()
+        }
+        self.zones = {name: self.zones.get(name) or ZoneWatch(name, own) for name, own in rules.items()}
+        for name, own in rules.items():
+            self.zones[name].rules = own
+
+    def clear(self, reason: str) -> None:
+        self._clearing = reason
+
+    def report(
+        self,
+        t: float,
+        tracks: list[Track],
+        lens: Lens,
+        sight: Sight,
+        visible: Mapping[str, bool],
+        in_view: Callable[[Rect], Box | None],
+        rejections: tuple[Rejection, ...],
+    ) -> Report:
+        boxes = {track: in_view(track.box) for track in tracks}
+        events = list(self._camera_events(lens, sight.tracking, t))
+        placed = sight.tracking == "ok"
+        for name, zone in self.zones.items():
+            if self._clearing is not None:
+                events += zone.clear(self._clearing, t)
+            if placed or name == ALL:
+                events += zone.see(visible.get(name, True), t)
+                events += zone.update(tracks, t, boxes.get)
+        self._clearing = None
+        states = {name: zone.state(placed or name == ALL) for name, zone in self.zones.items()}
+        views = tuple(TrackView(k.id, box, bool(k.counted), k.still_s) for k, box in boxes.items() if box)
+        return Report(
+            t, tuple(events), states, lens.tamper, lens.dark, sight.tracking, sight.view, views, rejections
+        )
+
+    def _camera_events(self, lens: Lens, tracking: Tracking, t: float) -> Iterator[Event]:
+        alerts: dict[EventType, bool] = {"tamper": lens.tamper, "dark": lens.dark}
+        for kind, on in alerts.items():
+            if on != self._alerts[kind]:
+                yield Event(kind, "on" if on else "off", t, reason=lens.condition.value)
+        if tracking != self._tracking:
+            yield Event("tracking", tracking, t, reason=_TRACKING_REASONS[tracking])
+        self._alerts, self._tracking = alerts, tracking

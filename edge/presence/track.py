@@ -1,0 +1,129 @@
+"""One thing being followed, and what its history says about it."""
+
+import math
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import add
+
+from edge.light.edges import CELL
+from edge.presence.blobs import Blob, Evidence
+from edge.presence.boxes import Rect
+from edge.presence.kalman import Kalman
+
+SETTLE_S = 2.0
+"""Something that has looked solid for this long since it last moved much is no longer doubted."""
+_STRIDING = 0.25
+_STEADY_GROWTH = 2.5
+
+
+@dataclass(slots=True, eq=False)
+class Track:
+    id: int
+    box: Rect
+    """In the window's pixels. It may lie outside the window."""
+    kalman: Kalman
+    parts: list[Blob] = field(default_factory=list)
+    """Its blobs in this frame. Empty while it is hidden, missing or merged into another's blob."""
+    evidence: Evidence | None = None
+    """From the last frame in which it had parts."""
+    moving: bool = False
+    size: float = 0
+    """Smoothed, in pixels."""
+    walking_size: float = 0
+    """Its size when last seen moving as a whole: what must leave for it to have left."""
+    shift: tuple[float, float] = (0, 0)
+    growth: float = 0
+    travel: float = 0
+    """The furthest it has got from where it began, by its own steady movement."""
+    arrived: bool = False
+    """It came from somewhere, so it stays until it is seen to go."""
+    found: bool = False
+    """It was not here when the camera last looked."""
+    left_behind: bool = False
+    inside: frozenset[str] = frozenset()
+    counted: set[str] = field(default_factory=set)
+    """The zones whose rules it has met."""
+    age_s: float = 0
+    solid_s: float = 0
+    """Time for which it has had edges of its own."""
+    active_s: float = 0
+    still_s: float = 0
+    sound_s: float = 0
+    doubt_s: float = 0
+    missing_s: float = 0
+    hidden_s: float = 0
+
+    @property
+    def settled(self) -> bool:
+        return self.sound_s >= SETTLE_S
+
+    @property
+    def restless(self) -> bool:
+        return self.evidence is not None and 2 * self.evidence.restless > self.evidence.cells
+
+    def expected(self, dt: float) -> Rect:
+        return self.box.shifted(self.kalman.vx * dt, self.kalman.vy * dt)
+
+    def move_to(self, box: Rect) -> None:
+        """The window has moved under the track."""
+        x, y = box.centre[0] - self.box.centre[0], box.centre[1] - self.box.centre[1]
+        self.box, self.kalman.x, self.kalman.y = box, self.kalman.x + x, self.kalman.y + y
+        if self.evidence is not None:
+            self.evidence.sum_x += round(x / CELL * self.evidence.cells)
+            self.evidence.sum_y += round(y / CELL * self.evidence.cells)
+
+    def observe(self, parts: list[Blob], stir: float, dt: float, whole: bool) -> None:
+        """Take this frame's blobs. Unless the track was `whole` in view, its box can only grow."""
+        before, now = self.evidence, reduce(add, (part.evidence for part in parts))
+        self.parts, self.evidence = parts, now
+        self.moving = any(part.evidence.moving(stir) for part in parts)
+        box = reduce(Rect.joined, (part.box for part in parts))
+        self.box = box if whole or self.moving else box.joined(self.box)
+        self.kalman.correct(*box.centre)
+        self.missing_s = self.hidden_s = 0
+        pixels = now.cells * CELL**2
+        self.size += (pixels - self.size) * (1 if before is None else min(dt / 0.3, 1))
+        if before is None:
+            return
+        if not now.only_light:
+            self.solid_s += dt
+        if self.moving:
+            self._note_movement(before, now, dt)
+        else:
+            self.kalman.vx = self.kalman.vy = 0
+            self._note_stillness(now, dt, whole)
+
+    def _note_movement(self, before: Evidence, now: Evidence, dt: float) -> None:
+        if now.only_light:
+            self.doubt_s += dt
+            return
+        self.active_s += dt
+        self.still_s = self.doubt_s = 0
+        if now.moved > _STRIDING * now.outline:
+            self.sound_s = 0
+            self.walking_size = self.size
+        # A blob that joins or leaves moves the centre too, but only a body moves it steadily.
+        if max(now.cells, before.cells) < _STEADY_GROWTH * min(now.cells, before.cells):
+            x = self.shift[0] + CELL * (now.sum_x / now.cells - before.sum_x / before.cells)
+            y = self.shift[1] + CELL * (now.sum_y / now.cells - before.sum_y / before.cells)
+            self.shift = x, y
+            self.growth += CELL * (math.sqrt(now.cells) - math.sqrt(before.cells)) / 2
+            self.travel = max(self.travel, math.hypot(x, y, self.growth))
+
+    def _note_stillness(self, now: Evidence, dt: float, whole: bool) -> None:
+        if not whole:
+            return
+        if now.only_light or (now.ghostly and not self.settled):
+            self.doubt_s += dt
+        else:
+            self.sound_s += dt
+            self.doubt_s = max(self.doubt_s - dt, 0)
+
+    def take_over(self, other: "Track") -> None:
+        """Two tracks have turned out to be one thing."""
+        self.arrived |= other.arrived
+        self.counted |= other.counted
+        self.travel = max(self.travel, other.travel)
+        self.active_s = max(self.active_s, other.active_s)
+        self.solid_s = max(self.solid_s, other.solid_s)
+        self.walking_size = max(self.walking_size, other.walking_size)

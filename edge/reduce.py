@@ -1,0 +1,62 @@
+"""Brings every frame to the pipeline's own small size, as full-range Y, U and V."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from edge.frame import Bytes, Frame
+from edge.jit import kernel
+
+NEUTRAL = 128
+
+
+def halve(plane: Bytes) -> Bytes:
+    """Average each 2x2 square. OpenCV vectorises this one ratio, so repeating it beats one larger step."""
+    rows, columns = max(plane.shape[0] // 2, 1), max(plane.shape[1] // 2, 1)
+    return cast(
+        Bytes, cv2.resize(plane[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+    )
+
+
+def working_shape(rows: int, columns: int, longest: int = 400) -> tuple[int, int]:
+    while max(rows, columns) > longest:
+        rows, columns = max(rows // 2, 1), max(columns // 2, 1)
+    return rows, columns
+
+
+class Reducer:
+    def __init__(self, rows: int, columns: int) -> None:
+        """Frames of any size come out with these rows and columns."""
+        self._picture = np.empty((3, rows, columns), np.uint8)
+
+    def __call__(self, frame: Frame) -> Bytes:
+        """The picture is overwritten by the next call."""
+        for plane, target in zip((frame.y, frame.u, frame.v), self._picture, strict=True):
+            if plane is None:
+                target.fill(NEUTRAL)
+            else:
+                _fit(plane, target)
+        if not frame.full_range:
+            _expand_range(self._picture.reshape(3, -1))
+        return self._picture
+
+
+def _fit(plane: Bytes, target: Bytes) -> None:
+    rows, columns = target.shape
+    while plane.shape[0] >= 2 * rows and plane.shape[1] >= 2 * columns:
+        plane = halve(plane)
+    cv2.resize(plane, (columns, rows), target, interpolation=cv2.INTER_LINEAR)
+
+
+@kernel
+def _expand_range(planes: Bytes) -> None:
+    """Stretch Y from 16..235 and U and V from 16..240 to 0..255, in 16-bit lanes."""
+    for channel in range(3):
+        plane = planes[channel]
+        slope = np.uint16(149 if channel == 0 else 146)
+        rounding = np.uint16(64 if channel == 0 else 32)
+        for i in range(plane.size):
+            above_black = np.uint16(max(plane[i], np.uint8(16)) - np.uint8(16))
+            scaled = np.uint16(np.uint16(above_black * slope + rounding) >> np.uint16(7))
+            plane[i] = np.uint8(min(scaled, np.uint16(255)))
