@@ -1,0 +1,51 @@
+"""The source `simulated`: a minute in the room, over and over."""
+
+from dataclasses import replace
+from itertools import count
+
+from edge.capture.simulated.actors import Person
+from edge.capture.simulated.head import Turn
+from edge.capture.simulated.lighting import Lamp, LightsOff
+from edge.capture.simulated.room import SOFA, WINDOW
+from edge.capture.simulated.scene import Scene
+from edge.capture.source import CAMERA_FPS, Shots, Source
+from edge.frame import Frame
+from edge.settings.source import Source as SourceSettings
+
+
+def demo_scene(width: int = 640, height: int = 480, fps: float = CAMERA_FPS) -> Scene:
+    """Someone sits still through a change of light and a pan, and leaves. Then both recur in the empty room."""
+    return Scene(
+        Person(at=0.5).walk(SOFA).sit(20).stir().wait(1).walk(WINDOW).wait(1).leave(),
+        LightsOff(10, 15, level=0.45),
+        Lamp(11.5, 16.5),
+        Turn(18, yaw_deg=24),
+        Turn(22, yaw_deg=-24),
+        LightsOff(51, 54, level=0.45),
+        Turn(56, yaw_deg=-40, seconds=3),
+        Turn(60, yaw_deg=40, seconds=3),
+        seconds=65,
+        width=width,
+        height=height,
+        fps=fps,
+    )
+
+
+class Simulated(Source):
+    fps: float
+
+    def __init__(self, settings: SourceSettings, *, once: bool = False) -> None:
+        super().__init__("simulated", settings)
+        self.fps = settings.fps or CAMERA_FPS
+        self._scene = demo_scene(settings.width, settings.height, self.fps)
+        self._once = once
+        self.duration_s = self._scene.seconds
+
+    def _shots(self) -> Shots:
+        for index in count():
+            if self._once and index / self.fps >= self._scene.seconds:
+                return
+            yield index / self.fps, self._develop
+
+    def _develop(self, t: float) -> Frame:
+        return replace(self._scene.frame(t % self._scene.seconds), t=t)
