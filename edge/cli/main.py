@@ -20,6 +20,7 @@ COMMANDS = {
     "evaluate": "Score masks against ground truth, with CDnet's measures.",
     "bench": "Measure speed on this machine.",
     "config": "Show and check the settings.",
+    "forget": "Remove a retired device from the broker and from Home Assistant.",
 }
 """Each is the click command NAME in the module edge.cli.NAME, which is imported only to run it."""
 

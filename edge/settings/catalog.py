@@ -64,8 +64,8 @@ def is_table(key: Key) -> bool:
     return any(known[: len(key)] == _general(key) != known for known in declarations())
 
 
-def nearest(key: Key) -> str | None:
-    """The valid key that was most likely meant."""
+def suggestion(key: Key) -> str:
+    """For an unknown key: the one that was most likely meant, or else all that could stand in its place."""
     in_area = key[0] in AREAS and len(key) > 2
     known = [
         (known[0], key[1], *known[2:]) if known[0] in AREAS and len(key) > 2 else known
@@ -77,10 +77,10 @@ def nearest(key: Key) -> str | None:
     }
     everywhere = {other[-1]: other for other in reversed(known)}
     name = key[-1][:80].lower()
-    for candidates, cutoff in ((siblings, 0.7), (everywhere, 0.8), (siblings, 0.45)):
+    for candidates, cutoff in ((siblings, 0.7), (everywhere, 0.8), (siblings, 0.55)):
         for match in get_close_matches(name, candidates, 1, cutoff):
-            return dotted(candidates[match])
-    return None
+            return f"did you mean {dotted(candidates[match])}?"
+    return f"the choices here are {', '.join(siblings)}"
 
 
 def public(settings: Settings) -> Tree:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from edge.errors import InputError
 from edge.redact import redact
 from edge.settings.areas import MAX_AREAS
-from edge.settings.catalog import AREAS, declared, is_table, nearest
+from edge.settings.catalog import AREAS, declared, is_table, suggestion
 from edge.settings.detection import Detector, Occupancy
 from edge.settings.names import check_name
 from edge.settings.schema import Settings
@@ -64,8 +64,7 @@ def check_keys(table: Mapping[str, Any], above: Key = ()) -> None:
             if isinstance(value, dict) and declaration.kind != "table":
                 raise SettingError(key, "must be a value, not a table")
         elif not is_table(key):
-            meant = nearest(key)
-            raise SettingError(key, f"unknown setting; did you mean {meant}?" if meant else "unknown setting")
+            raise SettingError(key, f"unknown setting; {suggestion(key)}")
         elif isinstance(value, dict):
             check_keys(value, key)
         elif value is not None:

@@ -1,0 +1,23 @@
+"""`edgewatch demo`"""
+
+from pathlib import Path
+
+import click
+
+from edge.cli.options import settings_options
+from edge.cli.run import assignments, broker_option
+
+PRESETS = ["source.loop=true"]
+
+
+@click.command()
+@broker_option
+@settings_options
+def demo(broker: str | None, config: Path | None, overrides: tuple[str, ...]) -> None:
+    """Watch a simulated room. Needs no camera, broker or configuration, and stores nothing."""
+    from edge.service.serve import serve
+    from edge.settings.names import default_id
+
+    # An id of its own keeps the demo off the topics of this board's real camera.
+    own = assignments({"device.id": f"demo-{default_id()}", "source.url": "simulated", "mqtt.broker": broker})
+    serve(config, [*PRESETS, *own, *overrides], stores=False)

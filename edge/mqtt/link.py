@@ -1,0 +1,120 @@
+"""One connection to the broker: paho's client, driven by the caller's own thread."""
+
+import logging
+import select
+import socket
+import ssl
+import time
+from contextlib import suppress
+from typing import Any
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import MQTTProtocolVersion
+from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
+
+log = logging.getLogger(__name__)
+KEEPALIVE_S = 10
+_NEW = MQTTProtocolVersion.MQTTv5
+
+
+class Link:
+    """One connection, used by one thread."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._verdict: ReasonCode | None = None
+        self._unconfirmed: dict[int, str] = {}
+        self._received: list[MQTTMessage] = []
+        # The callbacks only take notes, since an exception in one would leave paho in a false state.
+        client.on_connect = lambda _client, _data, _flags, code, _more: setattr(self, "_verdict", code)
+        client.on_message = lambda _client, _data, message: self._received.append(message)
+        client.on_publish = lambda _client, _data, mid, code, _more: self._confirm(mid, [code])
+        client.on_subscribe = lambda _client, _data, mid, codes, _more: self._confirm(mid, codes)
+
+    @property
+    def unconfirmed(self) -> int:
+        """How many messages the broker has yet to acknowledge."""
+        return len(self._unconfirmed)
+
+    def has_backlog(self) -> bool:
+        """Whether more has arrived than has been read."""
+        sock = self._client.socket()
+        return bool(sock and select.select([sock], [], [], 0)[0])
+
+    def publish(self, topic: str, payload: str | bytes, *, retain: bool = False) -> None:
+        self._unconfirmed[self._client.publish(topic, payload, qos=1, retain=retain).mid] = topic
+
+    def listen(self, topic: str) -> None:
+        """Subscribe to what is sent from now on. Under MQTT 3, retained messages come too, marked so."""
+        if self._client.protocol == _NEW:
+            options = SubscribeOptions(0, True, True, SubscribeOptions.RETAIN_DO_NOT_SEND)
+            _, mid = self._client.subscribe(topic, options=options)
+        else:
+            _, mid = self._client.subscribe(topic)
+        self._unconfirmed[mid or 0] = topic
+
+    def is_stale(self, message: MQTTMessage) -> bool:
+        """Whether this is a replay of a retained message, or somebody deleting one."""
+        return message.retain and (self._client.protocol != _NEW or not message.payload)
+
+    def fetch_retained(self, topics: list[str]) -> None:
+        """Have the retained messages of these topics delivered, once."""
+        _, mid = self._client.subscribe([(topic, 0) for topic in topics])
+        self._unconfirmed[mid or 0] = ", ".join(topics)
+        self._client.on_unsubscribe = lambda _client, _data, mid, _codes, _more: self._confirm(mid, [])
+        self._unconfirmed[self._client.unsubscribe(topics)[1] or 0] = ""
+
+    def poll(self, timeout_s: float, wake: socket.socket | None = None) -> list[MQTTMessage]:
+        """Wait for traffic or for `wake`, and return what arrived. Raises ConnectionError once it is over."""
+        sock: Any = self._client.socket()
+        if sock is None:
+            raise ConnectionError("the connection was closed")
+        decrypted = isinstance(sock, ssl.SSLSocket) and sock.pending()
+        writers = [sock] if self._client.want_write() else []
+        readable, writable, _ = select.select(
+            [sock, wake] if wake else [sock], writers, [], 0 if decrypted else timeout_s
+        )
+        if wake and wake in readable:
+            wake.recv(4096)
+        if decrypted or sock in readable:
+            self._client.loop_read()
+        if writable:
+            self._client.loop_write()
+        self._client.loop_misc()
+        received, self._received = self._received, []
+        return received
+
+    def await_verdict(self) -> ReasonCode | None:
+        """The answer to our CONNECT, or None if the broker hangs up instead."""
+        deadline = time.monotonic() + KEEPALIVE_S / 2
+        with suppress(ConnectionError):
+            while self._verdict is None:
+                if time.monotonic() > deadline:
+                    self.drop()
+                    raise TimeoutError("it does not answer")
+                self.poll(0.5)
+        return self._verdict
+
+    def settle(self, timeout_s: float) -> list[MQTTMessage]:
+        """Wait until all is acknowledged, and return what arrived meanwhile."""
+        deadline, received = time.monotonic() + timeout_s, []
+        while self._unconfirmed:
+            if time.monotonic() > deadline:
+                raise TimeoutError("it does not answer")
+            received += self.poll(0.05)
+        return received
+
+    def leave(self) -> None:
+        """Disconnect, without the last will."""
+        self._client.disconnect()
+        self.drop()
+
+    def drop(self) -> None:
+        if sock := self._client.socket():
+            sock.close()
+
+    def _confirm(self, mid: int, codes: list[ReasonCode]) -> None:
+        topic = self._unconfirmed.pop(mid, "")
+        if refusal := next((code for code in codes if code.is_failure), None):
+            log.warning("The broker refuses the topic %s (%s); check its access rules", topic, refusal)

@@ -1,0 +1,160 @@
+"""Changes of settings, and commands. MQTT and the page share this one path, from any thread.
+
+Requests are served in order on a thread of their own, which does the checking, compiling and writing.
+The loop's thread only takes the finished settings.
+"""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from edge.errors import InputError
+from edge.pipeline import Pipeline, warm_up
+from edge.service.store import CHANGES_FILE, read_changes, set_aside, write_changes
+from edge.service.worker import Worker
+from edge.settings.remote import Stack
+from edge.settings.schema import Settings
+from edge.settings.tree import Tree, difference, dotted, leaves
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+Answer = Future[str]
+"""Gives "" or a warning once the request is done, or raises InputError if it changed nothing."""
+MAX_WAITING = 64
+COMMANDS: dict[str, Callable[[Pipeline], None]] = {
+    "relearn": lambda pipeline: pipeline.relearn(),
+    "clear": lambda pipeline: pipeline.clear(),
+    "confirm_zones": lambda pipeline: pipeline.confirm_zones(),
+}
+
+
+class Loop(Protocol):
+    def call(self, function: Callable[[Pipeline], T]) -> Future[T]: ...
+
+    def adopt(self, settings: Settings) -> Future[None]: ...
+
+
+class Control:
+    def __init__(self, loop: Loop, local: Stack, folder: Path | None) -> None:
+        """With no folder, changes last only until the daemon stops."""
+        self._loop, self._local, self._folder = loop, local, folder
+        self._worker = Worker("control", backlog=MAX_WAITING)
+        self._room = threading.Semaphore(MAX_WAITING - 2)
+        self._stored = self._read()
+        self._stack = local.restored(self._stored)
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force."""
+        return self._stack.settings
+
+    def configure(self, patch: Tree, *, privacy: bool = False) -> Answer:
+        """Apply a JSON merge patch, whole or not at all. Only the page may pass `privacy`."""
+        return self._submit(lambda: self._change(self._stack.patched(patch, privacy=privacy)))
+
+    def command(self, name: str) -> Answer:
+        """Run `reset_tuning`, or one of COMMANDS."""
+        return self._submit(partial(self._command, name))
+
+    def call(self, function: Callable[[Pipeline], T]) -> Future[T]:
+        """Run a quick function on the pipeline's thread, between two frames."""
+        return self._loop.call(function)
+
+    def reload(self, local: Stack) -> Answer:
+        """Take newly read files, and keep the remote changes that they do not overrule."""
+        return self._submit(lambda: self._change(local.restored(self._stack.records())))
+
+    def prepare(self) -> Answer:
+        """Load the kernels. Remote changes with which that fails are dropped, so no start can loop."""
+        return self._submit(self._prepare)
+
+    def retry_storing(self) -> None:
+        if self._folder and self._stack.records() != self._stored:
+            self._submit(self._store)
+
+    def stop(self) -> None:
+        self._worker.stop(timeout_s=0.2)
+
+    def _submit(self, request: Callable[[], str]) -> Answer:
+        answer: Answer = Future()
+        answer.set_running_or_notify_cancel()
+        if self._room.acquire(blocking=False):
+            self._worker.submit(partial(self._serve, request, answer))
+        else:
+            answer.set_exception(InputError("too many requests are waiting; try again in a moment"))
+        return answer
+
+    def _serve(self, request: Callable[[], str], answer: Answer) -> None:
+        try:
+            answer.set_result(request())
+        except InputError as error:
+            answer.set_exception(error)
+        except Exception as error:
+            log.exception("A request failed")
+            answer.set_exception(InputError(f"the request failed: {error}"))
+        finally:
+            self._room.release()
+
+    def _prepare(self) -> str:
+        try:
+            warm_up(self.settings)
+        except Exception as error:
+            if not self._stack.changes:
+                raise
+            log.warning("The remote tuning does not work and is dropped: %s", error)
+            self._stack = self._stack.without_tuning()
+            warm_up(self.settings)
+        return self._store()
+
+    def _command(self, name: str) -> str:
+        if name == "reset_tuning":
+            return self._change(self._stack.without_tuning())
+        if name not in COMMANDS:
+            known = ", ".join([*COMMANDS, "reset_tuning", "snapshot"])
+            raise InputError(f"unknown command {name[:80]!r}; the commands are {known}")
+        self.call(COMMANDS[name]).result()
+        log.info("Command: %s", name)
+        return ""
+
+    def _change(self, stack: Stack) -> str:
+        old, new = self.settings, stack.settings
+        if new != old:
+            changed = difference(old.model_dump(), new.model_dump())
+            keys = ", ".join(dict.fromkeys(dotted(key[:2]) for key, _ in leaves(changed)))
+            try:
+                if (new.detector.method, new.detector.options) != (old.detector.method, old.detector.options):
+                    warm_up(new)
+                self._loop.adopt(new).result()
+            except Exception as error:
+                log.exception("A change of %s failed", keys)
+                raise InputError(f"{keys}: does not work on this device: {error}") from None
+            log.info("Changed %s", keys)
+        self._stack = stack
+        return self._store()
+
+    def _read(self) -> list[Tree]:
+        if not self._folder:
+            return []
+        try:
+            return read_changes(self._folder)
+        except ValueError as error:
+            set_aside(self._folder / CHANGES_FILE, error)
+            return []
+        except OSError as error:
+            # To go on without them would uncover the privacy areas that were drawn on the page.
+            raise InputError(f"{self._folder / CHANGES_FILE}: cannot be read: {error.strerror}") from None
+
+    def _store(self) -> str:
+        records = self._stack.records()
+        if self._folder and records != self._stored:
+            try:
+                write_changes(self._folder, records)
+            except OSError as error:
+                log.warning("Cannot store remote changes in %s: %s", self._folder, error.strerror)
+                return f"in force, but not stored yet, so a restart would undo it: {error.strerror}"
+            self._stored = records
+        return ""

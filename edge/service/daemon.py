@@ -1,0 +1,280 @@
+"""The loop. It owns the pipeline, and waits for nothing but its inbox.
+
+Frames, requests and signals all arrive there as functions to call. Ticks come from the same loop, so they
+go on while the camera is away and stop if processing hangs.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Literal, NamedTuple, TypeVar
+
+from edge.events import Event, ZoneState
+from edge.frame import Frame
+from edge.pipeline import Pipeline, Report
+from edge.service.control import Control
+from edge.service.feed import Feed
+from edge.service.memory import Keeper
+from edge.service.outputs import Moment, Notice, Output, State
+from edge.service.status import Meter
+from edge.settings.remote import Stack
+from edge.settings.schema import Settings
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+TICK_S = 1
+FIRST_STATUS_S, STATUS_S = 2, 10
+RETRY_STORING_S = 60
+OPENING_S = 3
+"""How much longer than `source.timeout_s` the first frame may take before the camera is called lost."""
+DOUBT_S = 30
+"""For this long after a start, the broker's old word on a zone stands if the camera has no new one."""
+
+
+class Trial(NamedTuple):
+    """New settings that have yet to survive a frame."""
+
+    old: Settings
+    outcome: Future[None]
+    until: float
+
+
+class Daemon:
+    def __init__(
+        self, local: Stack, feed: Feed, outputs: Sequence[Output], folder: Path | None, memory: Path | None
+    ) -> None:
+        self.control = Control(self, local, folder)
+        self._settings = self.control.settings
+        self._feed, self._outputs = feed, outputs
+        self._keeper = Keeper(memory) if memory else None
+        self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._running = True
+        self._state = State()
+        self._report: Report | None = None
+        self._trial: Trial | None = None
+        self._loss = ""
+
+    def run(self) -> None:
+        """Return when stopped, or at the end of a recording."""
+        with ExitStack() as cleanup:
+            cleanup.callback(self.control.stop)
+            cleanup.callback(self._tell, "stop")
+            cleanup.callback(self._feed.stop)
+            prepared = self.control.prepare()
+            for output in self._outputs:
+                output.start(self.control)
+            self._tell("settings", self._settings)
+            while self._running and not prepared.done():
+                wait([prepared], 0.2)
+            if self._running:
+                prepared.result()
+                self._begin()
+                cleanup.callback(self._keep_last)
+                self._loop()
+
+    # For any thread, and for signal handlers.
+
+    def stop(self) -> None:
+        self._running = False
+        self.post(lambda: None)
+
+    def post(self, job: Callable[[], None]) -> None:
+        self._inbox.put(job)
+
+    def call(self, function: Callable[[Pipeline], T]) -> Future[T]:
+        def job() -> None:
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(function(self._pipeline))
+                except Exception as error:
+                    outcome.set_exception(error)
+
+        outcome: Future[T] = Future()
+        self.post(job)
+        return outcome
+
+    def adopt(self, settings: Settings) -> Future[None]:
+        outcome: Future[None] = Future()
+        self.post(partial(self._try, settings, outcome))
+        return outcome
+
+    def due(self, t: float) -> bool:
+        return self._pipeline.due(t)
+
+    def frame_waiting(self) -> None:
+        self.post(self._analyse)
+
+    def source_lost(self, reason: str) -> None:
+        self.post(partial(self._lose, reason))
+
+    def source_ended(self, error: Exception | None) -> None:
+        def end() -> None:
+            self._running = False
+            if error:
+                raise error
+            log.info("%s has ended", self._feed.name)
+
+        self.post(end)
+
+    # The loop's own thread.
+
+    def _begin(self) -> None:
+        if self._settings != self.control.settings:
+            self._settings = self.control.settings
+            self._tell("settings", self._settings)
+        self._pipeline = Pipeline(self._settings)
+        if self._keeper and not self._keeper.recall(self._pipeline):
+            self._pipeline = Pipeline(self._settings)
+        self._meter = Meter()
+        self._began = self._last_frame = time.monotonic()
+        self._status_at = self._began + FIRST_STATUS_S
+        self._retry_at = self._began + RETRY_STORING_S
+        self._feed.period_s = 1 / self._settings.detector.max_fps
+        self._feed.start(self)
+        log.info("Watching %s as %s", self._feed.name, self._settings.device.id)
+        self._tell("ready")
+
+    def _loop(self) -> None:
+        tick_at = time.monotonic() + TICK_S
+        while self._running:
+            job = None
+            with suppress(Empty):
+                job = self._inbox.get(timeout=max(0, tick_at - time.monotonic()))
+            if job:
+                job()
+            if (now := time.monotonic()) >= tick_at:
+                tick_at = now + TICK_S
+                self._tick(now)
+
+    def _analyse(self) -> None:
+        newest = self._feed.take()
+        if not newest or not self._pipeline.due(newest[0].t):
+            return
+        frame, self._last_frame = newest
+        report = self._report = self._process(frame)
+        self._meter.frames += 1
+        camera_was = self._state.camera
+        self._update(State("ok", report.tracking, report.tamper, report.dark, self._known(report)))
+        if camera_was == "lost":
+            log.info("The camera is back")
+            self._camera_event("ok", frame.t, "pictures arrive again")
+        moment = Moment(frame, report, self._settings)
+        for event in report.events:
+            self._tell("event", Notice(event, self._last_frame), moment)
+        self._tell("frame", moment)
+        if self._keeper:
+            self._keeper.consider(self._pipeline, self._state, frame.t)
+
+    def _process(self, frame: Frame) -> Report:
+        try:
+            report = self._pipeline.process(frame)
+        except Exception as error:
+            if self._trial:
+                self._conclude(error)
+                return self._process(frame)
+            if self._keeper and time.monotonic() - self._began < DOUBT_S:
+                # Or else every start might recall it, and fail in the same way.
+                self._keeper.discard(error)
+            self._keeper = None
+            raise
+        self._conclude(None)
+        return report
+
+    def _known(self, report: Report) -> dict[str, ZoneState]:
+        if self._last_frame - self._began > DOUBT_S:
+            return dict(report.zones)
+        known = self._state.zones
+        return {name: zone for name, zone in report.zones.items() if zone.available or name in known}
+
+    def _try(self, settings: Settings, outcome: Future[None]) -> None:
+        old, self._settings = self._settings, settings
+        self._trial = Trial(old, outcome, time.monotonic() + TICK_S)
+        try:
+            self._pipeline.configure(settings)
+        except Exception as error:
+            self._conclude(error)
+            return
+        # Bounded numbers need no trial, which keeps a slider quick.
+        if self._state.camera != "ok" or old.model_copy(update={"occupancy": settings.occupancy}) == settings:
+            self._conclude(None)
+
+    def _conclude(self, error: Exception | None) -> None:
+        trial, self._trial = self._trial, None
+        if trial and error:
+            self._settings = trial.old
+            self._pipeline.configure(trial.old)
+            trial.outcome.set_exception(error)
+        elif trial:
+            self._feed.period_s = 1 / self._settings.detector.max_fps
+            if self._keeper and self._settings.privacy != trial.old.privacy:
+                self._keeper.invalidate()
+            self._tell("settings", self._settings)
+            trial.outcome.set_result(None)
+
+    def _tick(self, now: float) -> None:
+        if self._trial and now > self._trial.until:
+            self._conclude(None)
+        blind_s = now - self._last_frame
+        if (
+            self._feed.live
+            and not self._state.camera
+            and blind_s > self._settings.source.timeout_s + OPENING_S
+        ):
+            self._lose(f"{self._feed.name}: no picture yet")
+        if self._state.camera == "lost":
+            self._expire(blind_s)
+        if now >= self._status_at:
+            self._status_at = now + STATUS_S - TICK_S / 2
+            self._tell("status", self._meter.read(self._feed.skipped, self._report))
+        if now >= self._retry_at:
+            self._retry_at = now + RETRY_STORING_S
+            self.control.retry_storing()
+        self._tell("tick")
+
+    def _lose(self, reason: str) -> None:
+        if self._state.camera != "lost" or reason != self._loss:
+            log.warning("No camera: %s. Trying again.", reason)
+        self._loss = reason
+        if self._state.camera != "lost":
+            zones = {name: replace(zone, available=False) for name, zone in self._state.zones.items()}
+            self._update(replace(self._state, camera="lost", zones=zones))
+            self._camera_event("lost", self._feed.now(), reason)
+
+    def _expire(self, blind_s: float) -> None:
+        """A dead camera must not leave a sensor on for ever. To it, every zone is out of view."""
+        zones = dict(self._state.zones)
+        defaults = self._settings.occupancy
+        rules = {name: zone.rules(defaults) for name, zone in self._settings.zones.items()}
+        for name, rule in ({"all": defaults} | rules).items():
+            if blind_s > rule.out_of_view_s:
+                zones[name] = ZoneState(visible=False, available=False)
+            elif name in zones and blind_s > rule.motion_clear_after_s:
+                zones[name] = replace(zones[name], motion=False)
+        self._update(replace(self._state, zones=zones))
+
+    def _camera_event(self, state: Literal["ok", "lost"], t: float, reason: str) -> None:
+        self._tell("event", Notice(Event("camera", state, t, reason=reason), time.monotonic()), None)
+
+    def _update(self, state: State) -> None:
+        if state != self._state:
+            self._state = state
+            self._tell("state", state)
+
+    def _tell(self, method: str, *news: object) -> None:
+        for output in self._outputs:
+            try:
+                getattr(output, method)(*news)
+            except Exception:
+                log.exception("%s.%s failed", type(output).__name__, method)
+
+    def _keep_last(self) -> None:
+        if self._keeper:
+            if self._report:
+                self._keeper.keep(self._pipeline)
+            self._keeper.stop()

@@ -1,0 +1,135 @@
+"""Reads the source on a thread of its own: plays a recording in real time, and reopens a camera."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Protocol
+
+from edge.capture import Source, open_source
+from edge.errors import InputError
+from edge.frame import Frame
+from edge.settings.source import Source as SourceSettings
+
+log = logging.getLogger(__name__)
+FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 10
+STEADY_S = 30
+"""A camera that has worked for this long starts again from the first pause."""
+
+
+class Listener(Protocol):
+    """Called on the feed's thread."""
+
+    def due(self, t: float) -> bool: ...
+
+    def frame_waiting(self) -> None: ...
+
+    def source_lost(self, reason: str) -> None: ...
+
+    def source_ended(self, error: Exception | None) -> None: ...
+
+
+class Feed:
+    """Holds only the newest frame, so a slow board skips frames and never lags.
+
+    A frame's time runs on across reopenings, and includes the outage.
+    """
+
+    def __init__(
+        self, settings: SourceSettings, opener: Callable[[SourceSettings], Source] = open_source
+    ) -> None:
+        self._open = partial(opener, settings)
+        self._source = self._open()
+        self.live, self.name = self._source.live, self._source.name
+        self.skipped = 0
+        self.period_s = 0.0
+        """The time between wanted frames. A camera's frames in between are passed over, not skipped."""
+        self._lock = threading.Lock()
+        self._newest: tuple[Frame, float] | None = None
+        self._waiting_since = 0.0
+        self._epoch: float | None = None
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    def start(self, listener: Listener) -> None:
+        play = self._watch if self.live else self._replay
+        self._thread = threading.Thread(target=play, args=(listener,), name="feed", daemon=True)
+        self._thread.start()
+
+    def take(self) -> tuple[Frame, float] | None:
+        """The newest frame, and when it arrived on the monotonic clock."""
+        with self._lock:
+            newest, self._newest = self._newest, None
+        return newest
+
+    def now(self) -> float:
+        """The present, as a frame's time."""
+        return 0.0 if self._epoch is None else time.monotonic() - self._epoch
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._source.close()
+        if self._thread:
+            self._thread.join(0.2)
+
+    def _replay(self, listener: Listener) -> None:
+        def wanted(t: float) -> bool:
+            if self._epoch is None:
+                self._epoch = time.monotonic() - t
+            return not self._stopping.wait(t - self.now()) and listener.due(t)
+
+        try:
+            with self._source as source:
+                for frame in source.frames(wanted):
+                    self._offer(frame, listener)
+        except Exception as error:
+            listener.source_ended(error)
+        else:
+            listener.source_ended(None)
+
+    def _watch(self, listener: Listener) -> None:
+        pause, first = FIRST_PAUSE_S, True
+        while not self._stopping.is_set():
+            opened, reason = time.monotonic(), f"{self.name}: the stream ended"
+            try:
+                self._source = self._source if first else self._open()
+                self._follow(listener)
+            except InputError as error:
+                reason = str(error)
+            except Exception:
+                log.exception("Reading %s failed", self.name)
+                reason = f"{self.name}: reading it failed"
+            if time.monotonic() - opened > STEADY_S:
+                pause = FIRST_PAUSE_S
+            if not self._stopping.is_set():
+                listener.source_lost(reason)
+            self._stopping.wait(pause)
+            pause, first = min(2 * pause, LONGEST_PAUSE_S), False
+
+    def _follow(self, listener: Listener) -> None:
+        offset: float | None = None
+
+        def shifted(t: float) -> float:
+            nonlocal offset
+            if offset is None:
+                offset = self.now() - t
+                self._epoch = time.monotonic() if self._epoch is None else self._epoch
+            return t + offset
+
+        with self._source as source:
+            for frame in source.frames(lambda t: listener.due(shifted(t))):
+                if self._stopping.is_set():
+                    return
+                self._offer(replace(frame, t=shifted(frame.t)), listener)
+
+    def _offer(self, frame: Frame, listener: Listener) -> None:
+        with self._lock:
+            unread, self._newest = self._newest, (frame, time.monotonic())
+        if not unread:
+            self._waiting_since = frame.t
+            listener.frame_waiting()
+        elif frame.t - self._waiting_since > 0.75 * self.period_s:
+            self._waiting_since = frame.t
+            self.skipped += 1

@@ -1,0 +1,101 @@
+"""Keeps the pipeline's memory on disk, so that a restart knows who was in the room."""
+
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edge.pipeline import Memory, Pipeline
+from edge.service.allowance import Allowance
+from edge.service.outputs import State
+from edge.service.store import set_aside, write_atomically
+from edge.service.worker import Worker
+
+log = logging.getLogger(__name__)
+FORMAT = 1
+PREFIX = "memory/"
+ROUTINE_S = 600
+"""What does not change occupancy is written no more often than this."""
+URGENT_BURST, URGENT_S = 20, 120
+"""A change of occupancy is written at once, but on a busy street only once in URGENT_S."""
+SETTLE_S = 3
+
+
+class Keeper:
+    """Decides when to write. Used from the loop's thread; the writing is done on another."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._writer = Worker("memory", backlog=1)
+        self._urgent = Allowance(URGENT_BURST, 1 / URGENT_S)
+        self._version: int | None = None
+        self._occupied: set[str] = set()
+        self._routine_at = SETTLE_S + 0.0
+        self._stale = False
+
+    def recall(self, pipeline: Pipeline) -> bool:
+        """Hand a new pipeline what was stored. If False, the pipeline may hold part of it."""
+        try:
+            with self._path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+                if stored["format"] != FORMAT:
+                    raise ValueError(f"its format is {stored['format']}, not {FORMAT}")
+                memory = {
+                    name.removeprefix(PREFIX): stored[name] for name in stored if name.startswith(PREFIX)
+                }
+                elapsed_s = _elapsed_since(str(stored["boot"]), *stored["clocks"].tolist())
+            pipeline.recall(memory, elapsed_s)
+        except (FileNotFoundError, NotADirectoryError):
+            return True
+        except Exception as error:  # zipfile and numpy raise many kinds, and none may prevent a start.
+            self.discard(error)
+            return False
+        return True
+
+    def discard(self, reason: object) -> None:
+        if self._path.exists():
+            set_aside(self._path, reason)
+
+    def invalidate(self) -> None:
+        """What is stored must be replaced soon, as when a privacy area has been added."""
+        self._stale = True
+
+    def consider(self, pipeline: Pipeline, state: State, t: float) -> None:
+        occupied = {name for name, zone in state.zones.items() if zone.occupancy}
+        if occupied != self._occupied or self._stale:
+            due = self._urgent.take(t)
+        else:
+            due = pipeline.memory_version != self._version and t >= self._routine_at
+        if due:
+            self._occupied, self._stale, self._routine_at = occupied, False, t + ROUTINE_S
+            self.keep(pipeline)
+
+    def keep(self, pipeline: Pipeline) -> None:
+        self._version = pipeline.memory_version
+        memory, clocks = pipeline.remember(), (time.time(), time.monotonic())
+        self._writer.submit(lambda: self._write(memory, clocks))
+
+    def stop(self) -> None:
+        self._writer.stop(timeout_s=0.7)
+
+    def _write(self, memory: Memory, clocks: tuple[float, float]) -> None:
+        arrays: dict[str, Any] = {PREFIX + name: array for name, array in memory.items()}
+        arrays |= {"format": FORMAT, "boot": _boot(), "clocks": clocks}
+        try:
+            write_atomically(self._path, lambda file: np.savez(file, **arrays))
+        except OSError as error:
+            self._version = None
+            log.warning("Cannot write %s: %s. Detection goes on.", self._path, error.strerror)
+
+
+def _boot() -> str:
+    try:
+        return Path("/proc/sys/kernel/random/boot_id").read_text()
+    except OSError:
+        return ""
+
+
+def _elapsed_since(boot: str, wall: float, monotonic: float) -> float:
+    """Within one boot the monotonic clock tells, and unlike the wall clock it is never stepped."""
+    return max(0.0, time.monotonic() - monotonic if boot and boot == _boot() else time.time() - wall)

@@ -1,0 +1,28 @@
+"""Prints events, for a daemon that has no broker."""
+
+import json
+import sys
+from typing import Any
+
+from edge.service.outputs import Moment, Notice, Output
+from edge.service.worker import Worker
+
+
+class Printer(Output):
+    """Sentences on a terminal, and otherwise one JSON object a line."""
+
+    def __init__(self) -> None:
+        self._worker = Worker("printer", backlog=1000)
+
+    def event(self, notice: Notice, moment: Moment | None) -> None:
+        fields = notice.as_json()
+        line = _sentence(fields) if sys.stdout.isatty() else json.dumps(fields)
+        self._worker.submit(lambda: print(line, flush=True))
+
+    def stop(self) -> None:
+        self._worker.stop(timeout_s=0.3)
+
+
+def _sentence(fields: dict[str, Any]) -> str:
+    what = f"{fields['type']} {fields['state']}"
+    return f"{fields['t']:8.1f} s  {fields.get('zone', ''):12} {what:14} {fields['reason']}"

@@ -1,0 +1,106 @@
+"""Puts a daemon together, and runs it as a process: signals, reloading and a prompt exit."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from edge.capture import open_source
+from edge.errors import InputError
+from edge.service.daemon import Daemon
+from edge.service.feed import Feed
+from edge.service.logs import calm_logging
+from edge.service.outputs import Output
+from edge.service.printer import Printer
+from edge.service.worker import Worker
+from edge.settings.load import read_layers
+from edge.settings.remote import Stack
+from edge.settings.schema import Settings
+
+log = logging.getLogger(__name__)
+LIVE_SECTIONS = {"detector", "occupancy", "zones", "ignore", "privacy"}
+"""A reload that changes any other section starts the daemon afresh, within the same process."""
+
+
+def create_outputs(settings: Settings) -> list[Output]:
+    """Each is imported only if it is in use."""
+    outputs: list[Output] = []
+    if settings.mqtt.broker:
+        from edge.mqtt.output import MqttOutput
+
+        outputs.append(MqttOutput(settings))
+    else:
+        outputs.append(Printer())
+    return outputs
+
+
+def serve(config: Path | None, overrides: Sequence[str], *, stores: bool = True) -> None:
+    """Run until SIGTERM, Ctrl-C or the end of a recording. SIGHUP reads the configuration again."""
+    logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
+    Service(lambda: Stack.local(read_layers(config, overrides)), stores).run()
+    if threading.active_count() > 1:
+        # A thread is stuck in a driver or the compiler, and finalising Python under it can crash.
+        sys.stderr.flush()
+        os._exit(0)
+
+
+class Service:
+    def __init__(self, read: Callable[[], Stack], stores: bool) -> None:
+        self._read, self._stores = read, stores
+        self._local = read()
+        self._daemon: Daemon | None = None
+        self._again = self._wanted = True
+        self._reloader = Worker("reload", backlog=1)
+
+    def run(self) -> None:
+        signal.signal(signal.SIGTERM, self._on_stop)
+        signal.signal(signal.SIGINT, self._on_stop)
+        signal.signal(signal.SIGHUP, self._on_reload)
+        while self._again and self._wanted:
+            self._again = False
+            self._daemon = self._assemble(self._local)
+            if self._wanted:
+                self._daemon.run()
+        self._reloader.stop(timeout_s=0.1)
+
+    def _assemble(self, local: Stack) -> Daemon:
+        settings = local.settings
+        outputs = create_outputs(settings)
+        calm_logging()
+        feed = Feed(settings.source)
+        folder = settings.state.folder(settings.device) if self._stores else None
+        return Daemon(local, feed, outputs, folder, folder and memory_file(settings, folder, feed.live))
+
+    def _on_stop(self, *_: object) -> None:
+        self._wanted = False
+        if self._daemon:
+            self._daemon.stop()
+
+    def _on_reload(self, *_: object) -> None:
+        if daemon := self._daemon:
+            daemon.post(lambda: self._reloader.submit(lambda: self._reload(daemon)))
+
+    def _reload(self, daemon: Daemon) -> None:
+        try:
+            local = self._read()
+            old, new = self._local.settings, local.settings
+            if new.model_dump(exclude=LIVE_SECTIONS) == old.model_dump(exclude=LIVE_SECTIONS):
+                daemon.control.reload(local).result()
+            else:
+                create_outputs(new)
+                open_source(new.source).close()
+                self._local, self._again = local, True
+                daemon.stop()
+            log.info("Reloaded the configuration")
+        except InputError as error:
+            log.error("Not reloaded; the old settings stay in force: %s", error)
+
+
+def memory_file(settings: Settings, folder: Path, live: bool) -> Path | None:
+    """A replay neither uses nor spoils a camera's memory. It has its own only in a directory given to it."""
+    if live and settings.source.url != "simulated":
+        return folder / "memory.npz"
+    return folder / "replay-memory.npz" if settings.state.directory else None

@@ -1,0 +1,136 @@
+"""Changes made while the daemon runs. They lie above the user's file, which is never rewritten."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from edge.background import CORE_METHODS
+from edge.settings.catalog import AREAS, declarations, declared
+from edge.settings.detection import Detector, Occupancy
+from edge.settings.load import Layer, flatten, resolve
+from edge.settings.schema import Settings
+from edge.settings.tree import Key, Tree, difference, dotted, find, leaves, merge, nest, put
+from edge.settings.validate import SettingError, check_keys, validate
+
+log = logging.getLogger(__name__)
+REMOTE = "remote"
+METHOD = ("detector", "method")
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Every layer, and the settings that they add up to."""
+
+    files: tuple[Layer, ...]
+    changes: Tree
+    """A merge patch over the files."""
+    command_line: Layer
+    settings: Settings
+
+    @classmethod
+    def local(cls, layers: Sequence[Layer]) -> "Stack":
+        return cls(tuple(layers[:-1]), {}, layers[-1], resolve(layers))
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        return (*self.files, Layer(REMOTE, self.changes), self.command_line)
+
+    def patched(self, patch: Tree, *, privacy: bool = False) -> "Stack":
+        """The stack after a JSON merge patch. `null` deletes an area, and undoes any other change."""
+        check_keys(patch)
+        local = flatten(self.files)
+        wanted, released = merge(merge(local, self.changes), patch), dict[str, Any]()
+        for key, value in leaves(patch):
+            self._permit(key, value, privacy)
+            if value is None and key[0] not in AREAS:
+                wanted = merge(wanted, nest(key, find(local, key)))
+            elif value != {}:
+                # Until the next start, the latest word wins even over the command line.
+                put(released, key, None)
+        command_line = Layer(self.command_line.name, _without(self.command_line.tree, released))
+        return self._with(wanted, command_line)
+
+    def without_tuning(self) -> "Stack":
+        """The stack with no remote changes but those to the shapes of areas."""
+        shapes: Tree = {}
+        for key, value in leaves(self.changes):
+            if key[0] in AREAS and not (len(key) > 2 and key[2] in Occupancy.model_fields):
+                put(shapes, key, value)
+        return self._with(merge(flatten(self.files), shapes), self.command_line)
+
+    def records(self) -> list[Tree]:
+        """The changes, each with the value that the files had when it was made."""
+        local = flatten(self.files)
+        return [
+            {"key": list(key), "value": value, "was": find(local, key)} for key, value in leaves(self.changes)
+        ]
+
+    def restored(self, records: Iterable[Tree]) -> "Stack":
+        """The stack with earlier changes, except those that the user has overruled in a file since."""
+        local, changes = flatten(self.files), dict[str, Any]()
+        for record in records:
+            key = tuple(record["key"])
+            if find(local, key) == record["was"]:
+                put(changes, key, record["value"])
+            else:
+                log.info("%s was edited in the file, which overrules its remote change", dotted(key))
+        while changes:
+            try:
+                check_keys(changes)
+                for key, value in leaves(changes):
+                    self._permit(key, value, privacy=True)
+                return self._with(merge(local, changes), self.command_line)
+            except SettingError as error:
+                log.warning("A remote change no longer fits the settings and is dropped: %s", error)
+                changes = _drop(changes, error.key)
+        return self
+
+    def _with(self, wanted: Tree, command_line: Layer) -> "Stack":
+        local = flatten(self.files)
+        tree = merge(wanted, command_line.tree)
+        changes = difference(local, {kind: {} for kind in AREAS} | wanted)
+        if find(changes, METHOD) not in (None, self._own_method()) and not find(command_line.tree, METHOD):
+            # The options in the file belong to the file's method.
+            tree = merge(tree, {"detector": {"options": None}})
+        return Stack(self.files, changes, command_line, validate(tree))
+
+    def _own_method(self) -> str:
+        return find(flatten(self.files), METHOD) or Detector().method
+
+    def _permit(self, key: Key, value: Any, privacy: bool) -> None:
+        if declaration := declared(key):
+            remote = declaration.remote
+        else:
+            remote = any(other.remote for other in declarations().values() if other.key[0] == key[0])
+        if not remote and not (privacy and key[0] == "privacy"):
+            raise SettingError(key, "can only be set on the device itself")
+        if key == METHOD and value not in (None, self._own_method(), *CORE_METHODS):
+            raise SettingError(key, f"must be one of {', '.join(CORE_METHODS)}")
+
+
+def _without(tree: Tree, keys: Tree) -> Tree:
+    """The tree less these keys, and less any table that they leave empty."""
+    rest: Tree = {}
+    for key, value in leaves(merge(tree, keys)):
+        if value != {}:
+            put(rest, key, value)
+    return rest
+
+
+def _drop(changes: Tree, culprit: Key) -> Tree:
+    """The changes less the smallest group that holds the culprit. Privacy areas go last of all."""
+    changed = [key for key, _ in leaves(changes)]
+    groups = [
+        culprit[:2],
+        culprit[:1],
+        ("occupancy",),
+        *((name,) for name in changes if name != "privacy"),
+        (),
+    ]
+    group = next(group for group in groups if any(key[: len(group)] == group for key in changed))
+    rest: Tree = {}
+    for key, value in leaves(changes):
+        if key[: len(group)] != group:
+            put(rest, key, value)
+    return rest
