@@ -46,8 +46,11 @@ def _natural_order(path: Path) -> tuple[list[str | int], str]:
 class Folder(Recording):
     fps: float
 
-    def __init__(self, path: Path, settings: SourceSettings) -> None:
+    def __init__(self, path: Path, settings: SourceSettings, *, strict: bool = False) -> None:
+        """A damaged file is an error at once if `strict`, and otherwise after the rest has played."""
         super().__init__(str(path), settings)
+        self.path = path
+        self._strict = strict
         try:
             self.files = list_pictures(path)
         except OSError as error:
@@ -68,12 +71,14 @@ class Folder(Recording):
     def _play(self) -> Shots:
         for index, file in enumerate(self.files):
             yield index / self.fps, partial(self._read, file)
-        # One bad file should not cost the rest, nor go unnoticed.
+        self._report_unreadable()
+
+    def _report_unreadable(self) -> None:
         if self._unreadable:
             first, *others = self._unreadable
             raise self._error(
-                f"{first.name} is damaged, unreadable, or larger than {MAX_SIDE}x{MAX_SIDE}, and was left out"
-                + (f", as were {len(others)} more" if others else "")
+                f"{first.name} is damaged, unreadable, or larger than {MAX_SIDE}x{MAX_SIDE}"
+                + (f", as are {len(others)} more" if others else "")
             )
 
     def _read(self, file: Path, t: float) -> Frame | None:
@@ -82,6 +87,8 @@ class Folder(Recording):
         except (OSError, av.FFmpegError, ValueError):
             self._unreadable.append(file)
             self._decoders.clear()
+            if self._strict:
+                self._report_unreadable()
             return None
         return self._converter.frame(picture, t)
 

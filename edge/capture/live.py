@@ -32,7 +32,7 @@ class LiveSource(Source):
 
     @abstractmethod
     def _capture(self) -> Generator[Develop | None, None, None]:
-        """Connect, and yield each picture as it arrives, or None for other signs of life. Has its own thread."""
+        """In a thread of its own: connect, and yield each picture as it arrives. None is no picture."""
 
     def close(self) -> None:
         with self._news:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import cv2
@@ -32,6 +33,8 @@ class Source(ABC):
 
     live = False
     """Whether frames come at their own pace. Otherwise they come as fast as they are asked for."""
+    path: Path | None = None
+    """The file or folder, if that is what this is."""
     fps: float | None = None
     """The nominal frame rate, where it is known."""
     duration_s: float | None = None

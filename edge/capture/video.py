@@ -22,10 +22,12 @@ _LONGEST_GAP_S = 3600
 
 
 class VideoFile(Recording):
+    path: Path
+
     def __init__(self, path: Path, settings: SourceSettings, *, threads: bool = False) -> None:
         """`threads` decodes on every core: sooner done, at some cost in CPU time."""
         super().__init__(str(path), settings)
-        self._path = path
+        self.path = path
         self._threads = threads
         self._converter = Converter()
         with self._open() as container:
@@ -37,10 +39,10 @@ class VideoFile(Recording):
 
     def _open(self) -> InputContainer:
         try:
-            if not self._path.stat().st_size:
+            if not self.path.stat().st_size:
                 raise self._error("the file is empty")
             # The prefix keeps a name such as "12:30.mp4" from being read as a protocol.
-            return av.open(f"file:{self._path}", options=dict(SIZE_LIMIT), metadata_errors="replace")
+            return av.open(f"file:{self.path}", options=dict(SIZE_LIMIT), metadata_errors="replace")
         except OSError as error:
             raise self._error(f"cannot be read: {error.strerror}") from None
         except av.FFmpegError:
@@ -53,15 +55,14 @@ class VideoFile(Recording):
         return stream
 
     def _play(self) -> Shots:
-        t, step, last_stamp = None, 1 / (self.fps or _USUAL_FPS), None
+        t, step, last_stamp, offset = None, 1 / (self.fps or _USUAL_FPS), 0.0, 0.0
         with self._open() as container:
             reader = _Reader(container, self._stream(container), self._threads)
             for picture in reader:
-                stamp = picture.time
-                gap = -1 if stamp is None or last_stamp is None else stamp - last_stamp
-                # Rounding keeps a sum of many gaps on the times that the file states.
-                t = 0.0 if t is None else round(t + (gap if 0 < gap <= _LONGEST_GAP_S else step), 9)
-                last_stamp = stamp
+                stamp = picture.time or 0.0
+                if t is None or not 0 < stamp - last_stamp <= _LONGEST_GAP_S:
+                    offset = (0 if t is None else t + step) - stamp
+                t, last_stamp = round(stamp + offset, 9), stamp
                 if reader.damaged and t:
                     log.warning("%s: passed over damaged video before %.1f s", self.name, t)
                 reader.damaged = False

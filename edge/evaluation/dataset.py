@@ -1,0 +1,100 @@
+"""Labelled sequences in CDnet's layout: CATEGORY/SEQUENCE/{input/, groundtruth/, temporalROI.txt, ROI.bmp}."""
+
+import logging
+import math
+import os
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge.capture.folder import frame_number, list_pictures
+from edge.errors import InputError
+from edge.frame import Bytes
+
+log = logging.getLogger(__name__)
+
+_DEEPEST = 3
+"""An unpacked archive often adds a folder above the categories."""
+
+
+class LabelledSequence:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        whole_path = Path(os.path.abspath(folder))  # noqa: PTH100 (resolving links would change the names)
+        self.category, self.name = whole_path.parent.name, whole_path.name
+        first, last = _temporal_roi(folder / "temporalROI.txt")
+        frames = _numbered(folder / "input")
+        labels = {n: file for n, file in _numbered(folder / "groundtruth").items() if first <= n <= last}
+        if not labels:
+            raise InputError(f"{folder / 'groundtruth'}: has no labels for frames {first} to {last}")
+        if orphans := labels.keys() - frames.keys():
+            raise InputError(f"{labels[min(orphans)]}: has no frame with its number in {folder / 'input'}")
+        self.labels = {frames[number]: file for number, file in labels.items()}
+        """The label file of each frame's file that is scored."""
+        self.length = 1 + max(index for index, file in enumerate(frames.values()) if file in self.labels)
+        """How many frames must be played to reach the last label."""
+
+    def roi(self, shape: tuple[int, ...]) -> Bytes | None:
+        file = self.folder / "ROI.bmp"
+        if not file.exists():
+            return None
+        roi = read_grey(file)
+        if roi.shape != shape:
+            log.warning("%s: is not the size of the frames, so only the labels say what is scored", file)
+            return None
+        return np.where(roi > 0, 255, 0).astype(np.uint8)
+
+
+def find_sequences(root: Path) -> list[LabelledSequence]:
+    """The sequences of a tree, a category, or the one that `root` is."""
+    try:
+        sequences = [LabelledSequence(folder) for folder in _sequence_folders(root, _DEEPEST)]
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from None
+    if not sequences:
+        raise InputError(f"{root}: holds no sequence, which is a folder with input/ and groundtruth/ in it")
+    return sequences
+
+
+def read_grey(file: Path) -> Bytes:
+    try:
+        picture = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_GRAYSCALE)
+    except (OSError, cv2.error):
+        picture = None
+    if picture is None:
+        raise InputError(f"{file}: is damaged or unreadable")
+    return np.asarray(picture, np.uint8)
+
+
+def _sequence_folders(folder: Path, depth: int) -> list[Path]:
+    if (folder / "input").is_dir() or (folder / "groundtruth").is_dir():
+        return [folder]
+    children = sorted(folder.iterdir()) if depth else []
+    inner = (child for child in children if child.is_dir() and not child.name.startswith((".", "__MACOSX")))
+    return [found for child in inner for found in _sequence_folders(child, depth - 1)]
+
+
+def _numbered(folder: Path) -> dict[int, Path]:
+    files: dict[int, Path] = {}
+    for file in list_pictures(folder):
+        number = frame_number(file)
+        if number is None:
+            raise InputError(f"{file}: has no frame number in its name")
+        if number in files:
+            raise InputError(f"{file}: has the same frame number as {files[number].name}")
+        files[number] = file
+    return files
+
+
+def _temporal_roi(file: Path) -> tuple[int, float]:
+    if not file.exists():
+        return 0, math.inf
+    text = file.read_text("utf-8-sig", "replace")
+    numbers = re.fullmatch(r"\s*([0-9]{1,18})[\s,;]+([0-9]{1,18})\s*", text)
+    if not numbers or int(numbers[1]) > int(numbers[2]):
+        raise InputError(
+            f"{file}: must be UTF-8 text with the first and last frame to score, as in: 470 1700"
+        )
+    return int(numbers[1]), int(numbers[2])

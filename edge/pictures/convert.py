@@ -1,0 +1,35 @@
+"""Between Y, U, V planes, BGR and JPEG. Nothing here knows of privacy areas."""
+
+import cv2
+import numpy as np
+
+from edge.frame import Bytes, Frame
+
+_LUMA_GAIN, _CHROMA_GAIN = 255 / 219, 255 / 224
+
+
+def frame_of(planes: Bytes) -> Frame:
+    """Wrap (3, rows, columns) of full-range Y, U and V, such as the pipeline's background."""
+    return Frame(planes[0], planes[1], planes[2], 0)
+
+
+def to_bgr(frame: Frame, size: tuple[int, int] | None = None) -> Bytes:
+    """A new BGR picture, of (columns, rows) if given."""
+    size = size or (frame.y.shape[1], frame.y.shape[0])
+    y = _plane(frame.y, size, 1 if frame.full_range else _LUMA_GAIN, 16, 0)
+    if frame.u is None or frame.v is None:
+        return np.asarray(cv2.cvtColor(y, cv2.COLOR_GRAY2BGR), np.uint8)
+    u, v = (_plane(p, size, 1 if frame.full_range else _CHROMA_GAIN, 128, 128) for p in (frame.u, frame.v))
+    return np.asarray(cv2.cvtColor(cv2.merge([y, v, u]), cv2.COLOR_YCrCb2BGR), np.uint8)
+
+
+def encode_jpeg(picture: Bytes, quality: int = 80) -> bytes:
+    return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
+def _plane(plane: Bytes, size: tuple[int, int], gain: float, level: int, becomes: int) -> Bytes:
+    shrinking = size[0] < plane.shape[1]
+    sized = cv2.resize(plane, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
+    if gain != 1:
+        cv2.addWeighted(sized, gain, sized, 0, becomes - level * gain, sized)
+    return np.asarray(sized, np.uint8)

@@ -1,0 +1,1 @@
+"""Replaying a recording: its timeline, and the files that can be made from it."""

@@ -1,0 +1,92 @@
+"""What `analyze` prints."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from edge.events import Box, Event, Rejection, Report
+from edge.pictures.overlays import clock
+
+_SPELL_GAP_S = 2
+"""Rejections for one reason that are no further apart than this are told as one."""
+_SPELLS_SHOWN = 4
+
+
+@dataclass
+class Spell:
+    start: float
+    end: float
+    box: Box | None = None
+
+    def __str__(self) -> str:
+        when = clock(self.start) + (f" to {clock(self.end)}" if self.end > self.start else "")
+        return f"{when} ({_place(self.box)})" if self.box else when
+
+
+class Timeline:
+    def __init__(self, zones: Sequence[str], *, as_json: bool) -> None:
+        self._as_json = as_json
+        self._occupied: dict[str, list[Spell]] = {zone: [] for zone in ("all", *zones)}
+        self._rejected: dict[str, list[Spell]] = defaultdict(list)
+        self._open: dict[str, Spell] = {}
+        self._zone_width = max(map(len, self._occupied))
+        self._t: float | None = None
+
+    def add(self, report: Report) -> list[str]:
+        """The lines to print for this report."""
+        self._t = report.t
+        for spell in self._open.values():
+            spell.end = report.t
+        lines = [self._event(event) for event in report.events]
+        for rejection in report.rejections:
+            if self._begins_spell(rejection) and self._as_json:
+                box = rejection.box and [round(side, 3) for side in rejection.box]
+                told = {"type": "rejection", "t": round(report.t, 3), "reason": rejection.reason}
+                lines.append(json.dumps({**told, "boxes": [box] if box else []}))
+        return lines
+
+    def summary(self) -> Iterator[str]:
+        if self._as_json or self._t is None:
+            return
+        yield f"\nOccupied, in {clock(self._t)} of video:"
+        for zone, spells in self._occupied.items():
+            total = sum(spell.end - spell.start for spell in spells)
+            told = f"{_times(spells)}, {clock(total)} in all" if spells else "never"
+            yield f"  {zone:{self._zone_width}}  {told}{', and still at the end' * (zone in self._open)}"
+        if self._rejected:
+            yield "\nSeen, but raised no alert:"
+        for reason, spells in sorted(self._rejected.items(), key=lambda item: -len(item[1])):
+            longest = sorted(spells, key=lambda spell: spell.start - spell.end)[:_SPELLS_SHOWN]
+            yield f"  {reason}: {_times(spells)}{', the longest being' * (len(spells) > len(longest))}"
+            yield from (f"    {spell}" for spell in sorted(longest, key=lambda spell: spell.start))
+
+    def _event(self, event: Event) -> str:
+        if event.type == "occupancy" and event.zone:
+            if event.state == "on":
+                self._open[event.zone] = Spell(event.t, event.t)
+                self._occupied[event.zone].append(self._open[event.zone])
+            else:
+                self._open.pop(event.zone, None)
+        if self._as_json:
+            return json.dumps(event.as_json())
+        change = f"{event.type} {event.state}"
+        return f"{clock(event.t):>9}  {event.zone or '':{self._zone_width}}  {change:13}  {event.reason}".rstrip()
+
+    def _begins_spell(self, rejection: Rejection) -> bool:
+        spells = self._rejected[rejection.reason]
+        if spells and rejection.t - spells[-1].end <= _SPELL_GAP_S:
+            spells[-1].end = rejection.t
+            return False
+        spells.append(Spell(rejection.t, rejection.t, rejection.box))
+        return True
+
+
+def _times(spells: Sequence[Spell]) -> str:
+    return "once" if len(spells) == 1 else f"{len(spells)} times"
+
+
+def _place(box: Box) -> str:
+    """Where and how large, in the units that zones and sizes are set in."""
+    left, top, right, bottom = box
+    return f"at {(left + right) / 2:.2f}, {(top + bottom) / 2:.2f}; box {(right - left) * (bottom - top):.3f}"
