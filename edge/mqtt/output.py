@@ -15,6 +15,7 @@ from edge.service.worker import Worker
 from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)
+SNAPSHOT_WIDTH = 1280
 
 
 class MqttOutput(Output):
@@ -110,10 +111,10 @@ class MqttOutput(Output):
             reply(error="the camera has no picture")
 
     def _paint(self, moment: Moment) -> bool:
-        from edge.pictures import snapshot
+        from edge.pictures import encode_jpeg, make_picture
 
-        jpeg = snapshot(moment.frame, moment.report, self._session.settings)
-        if jpeg:
-            self._session.snapshot.append(jpeg)
+        picture = make_picture(moment.frame, moment.report, self._session.settings, max_width=SNAPSHOT_WIDTH)
+        if picture is not None:
+            self._session.snapshot.append(encode_jpeg(picture))
             self._wake()
-        return bool(jpeg)
+        return picture is not None

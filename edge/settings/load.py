@@ -1,6 +1,8 @@
 """Reads the settings that are given on this machine: a board profile, the user's file and `--set`."""
 
+import re
 import sys
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -19,7 +21,7 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-MAX_FILE_BYTES = 1 << 20
+MAX_FILE_SIZE = 1 << 20
 SERVICE_FILE = Path("/etc/edgewatch/config.toml")
 COMMAND_LINE = "--set"
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -72,27 +74,39 @@ def profiles() -> dict[str, Path]:
 def read_file(path: Path) -> Layer:
     name = redact(str(path))
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_SIZE + 1)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{name}: a configuration may have at most {MAX_FILE_BYTES >> 20} MB")
-    try:
-        layer = _checked(Layer(name, tomllib.loads(data.decode("utf-8-sig"))))
     except UnicodeDecodeError:
         raise InputError(f"{name}: is not UTF-8 text; save it with the encoding UTF-8") from None
+    if len(text) > MAX_FILE_SIZE:
+        raise InputError(f"{name}: a configuration may have at most {MAX_FILE_SIZE >> 20} MB")
+    try:
+        tree = tomllib.loads(text)
     except RecursionError:
         raise InputError(f"{name}: is nested more than {MAX_DEPTH} deep") from None
-    except InputError:
-        raise
     except ValueError as error:
-        raise InputError(f"{name}: is not valid TOML: {error}") from None
-    _anchor_paths(layer.tree, path.parent)
+        raise InputError(f"{name}: is not valid TOML: {error}{_hint(text, str(error))}") from None
+    layer = _checked(Layer(name, tree))
+    _anchor_paths(tree, path.parent)
     return layer
 
 
-def parse_value(key: Key, text: str) -> Any:
+def _hint(text: str, complaint: str) -> str:
+    """Name the cause where the eye would miss it. The line itself is not shown: it may hold a password."""
+    place = re.search(r"at line (\d+), column (\d+)", complaint)
+    if not place:
+        return ""
+    line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
+    if not (character := line[column - 1 : column]).isascii():
+        return f"; a {unicodedata.name(character, 'character')} may only stand within plain quotes"
+    if "\\" in line:
+        return "; text with a backslash goes in 'single quotes'"
+    return "; text goes in quotes, and numbers have a point and no unit" if "=" in line else ""
+
+
+def _parse_value(key: Key, text: str) -> Any:
     """A value as typed after `key=`. Text needs no quotes, and stays text even if it looks like a number."""
     declaration = declared(key)
     try:
@@ -114,7 +128,7 @@ def _assignment(text: str) -> Tree:
         shown = name.replace(":", " ").split()[:1]
         raise InputError(f"--set {''.join(shown)}: must look like key=value")
     key = parse_key(name)
-    tree = nest(key, parse_value(key, value))
+    tree = nest(key, _parse_value(key, value))
     _anchor_paths(tree, Path())
     return tree
 
