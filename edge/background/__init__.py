@@ -16,6 +16,21 @@ _MAKERS = {
     "sigma-delta": "sigma_delta:SigmaDelta",
     "vibe-reduced": "vibe:reduced",
     "vibe": "vibe:Vibe",
+    "frame-difference": "classic.frame_difference:FrameDifference",
+    "running-average": "classic.running_average:RunningAverage",
+    "single-gaussian": "classic.single_gaussian:SingleGaussian",
+    "kalman": "classic.kalman:Kalman",
+    "gaussian-mixture": "classic.gaussian_mixture:GaussianMixture",
+    "mog2": "classic.opencv:Mog2",
+    "knn": "classic.opencv:Knn",
+    "kde": "classic.kde:Kde",
+    "sacon": "classic.sacon:Sacon",
+    "w4": "classic.w4:W4",
+    "lots": "classic.lots:Lots",
+    "halevy": "classic.halevy:Halevy",
+    "temporal-median": "classic.temporal_median:TemporalMedian",
+    "wallflower": "classic.wallflower:Wallflower",
+    "vote": "classic.vote:Vote",
 }
 """Where each method is, below this package. A maker's annotated keywords are the method's options."""
 
