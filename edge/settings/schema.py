@@ -8,6 +8,7 @@ from edge.settings.detection import Detector, Occupancy
 from edge.settings.pantilt import PanTilt
 from edge.settings.service import Device, Mqtt, State
 from edge.settings.source import Source
+from edge.settings.web import Recording, Web
 
 
 class Settings(Section):
@@ -20,4 +21,6 @@ class Settings(Section):
     ignore: dict[str, Area] = Field({}, max_length=MAX_AREAS)
     privacy: dict[str, Area] = Field({}, max_length=MAX_AREAS)
     mqtt: Mqtt = Mqtt()
+    web: Web = Web()
+    recording: Recording = Recording()
     state: State = State()
