@@ -4,11 +4,9 @@ import re
 
 HIDDEN = "***"
 
-# People type passwords unescaped, so one runs to the last "@" and may hold "/", "#" or spaces. Only
-# where the colon could be a port's does a space end the search. The bounds keep the time linear.
-_LOGIN = re.compile(
-    r"""(://[^\s:/]{0,256}:)(?:(?!\d{1,5}(?:[/\s"',:]|$))(?:(?!://).){0,512}|[^\s"]{0,512})@"""
-)
+# People type passwords unescaped, so one may hold anything. It runs to the last "@" before the next
+# address or JSON field. The bounds keep the time linear.
+_LOGIN = re.compile(r"""(://[^\s:/]{0,256}:)(?:(?!\s\S{0,16}://|",\s?").){0,512}@""")
 _LOGIN_WITHOUT_SCHEME = re.compile(r"""(?<![^\s"'=/(])([\w.@-]{1,256}:)(?!/)[^\s"]{1,512}@""")
 # Many cameras take their login in the query or the path instead.
 _PARAMETER = re.compile(

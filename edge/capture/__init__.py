@@ -5,6 +5,7 @@ import stat
 from pathlib import Path
 from urllib.parse import unquote
 
+from edge.capture.csi import CSI_URL, find_csi_camera, open_csi
 from edge.capture.source import Source, SourceError
 from edge.errors import InputError
 from edge.redact import redact
@@ -18,13 +19,15 @@ def open_source(settings: SourceSettings, *, replay: bool = False) -> Source:
 
     This never waits for a camera: a live source connects, and may raise SourceError, once it is iterated.
     """
-    url = settings.url
+    url = find_csi_camera() or "auto" if settings.url == "auto" else settings.url
     if replay:
         settings = settings.model_copy(update={"loop": False})
     if url == "simulated":
         from edge.capture.simulated import Simulated
 
         return Simulated(settings, once=replay)
+    if port := CSI_URL.fullmatch(url):
+        return open_csi(port, settings)
     if url == "auto" or url.startswith(("/dev/video", "/dev/v4l/")):
         from edge.capture.webcam import Webcam
 
@@ -39,7 +42,7 @@ def open_source(settings: SourceSettings, *, replay: bool = False) -> Source:
 
 
 def _open_path(name: str, settings: SourceSettings, replay: bool) -> Source:
-    from edge.capture.folder import CODECS, Folder
+    from edge.capture.folder import SUFFIXES, Folder
     from edge.capture.video import VideoFile
     from edge.capture.webcam import Webcam
 
@@ -56,6 +59,6 @@ def _open_path(name: str, settings: SourceSettings, replay: bool) -> Source:
         return Webcam(path, settings)
     if not stat.S_ISREG(mode):
         raise InputError(f"{name}: is a pipe or socket; save the video to a file, or serve it as a stream")
-    if path.suffix.lower() in CODECS:
+    if path.suffix.lower() in SUFFIXES:
         raise InputError(f"{name}: is a single picture; give a video, or the folder that holds the frames")
     return VideoFile(path, settings, threads=replay)

@@ -21,7 +21,7 @@ _COVER_ART = 0x400  # AV_DISPOSITION_ATTACHED_PIC
 Packet: TypeAlias = "av.Packet[Any]"
 
 
-def packet_of(data: bytes | memoryview) -> Packet:
+def packet_of(data: bytes) -> Packet:
     """A copy of the data, with the padding that decoders read into."""
     packet: Packet = av.Packet(len(data))
     packet.update(data)

@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 
 import av
+import cv2
+import numpy as np
 
 from edge.capture.decoding import SIZE_LIMIT, Converter, packet_of
 from edge.capture.source import Recording, Shots
@@ -13,22 +15,13 @@ from edge.settings.source import MAX_SIDE
 from edge.settings.source import Source as SourceSettings
 
 FOLDER_FPS = 25
-CODECS = {
-    ".jpg": "mjpeg",
-    ".jpeg": "mjpeg",
-    ".png": "png",
-    ".bmp": "bmp",
-    ".tif": "tiff",
-    ".tiff": "tiff",
-    ".webp": "webp",
-    ".pgm": "pgm",
-    ".ppm": "ppm",
-}
+SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+_JPEG_START = b"\xff\xd8"
 
 
 def list_pictures(folder: Path) -> list[Path]:
     """The pictures in a folder, with frame2 before frame10. Hidden and other files are left out."""
-    pictures = (p for p in folder.iterdir() if p.suffix.lower() in CODECS and not p.name.startswith("."))
+    pictures = (p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and not p.name.startswith("."))
     return sorted(pictures, key=_natural_order)
 
 
@@ -57,11 +50,13 @@ class Folder(Recording):
             raise self._error(f"cannot be read: {error.strerror}") from None
         if not self.files:
             hint = f"; did you mean {path / 'input'}?" if (path / "input").is_dir() else ""
-            raise self._error(f"holds no pictures ({' '.join(CODECS)}){hint}")
+            raise self._error(f"holds no pictures ({' '.join(SUFFIXES)}){hint}")
         self.fps = settings.fps or FOLDER_FPS
         self.duration_s = len(self.files) / self.fps
         self._converter = Converter()
-        self._decoders: dict[str, av.VideoCodecContext] = {}
+        self._jpeg = av.CodecContext.create("mjpeg", "r")
+        self._jpeg.thread_count = 1
+        self._jpeg.options = {**SIZE_LIMIT, "err_detect": "explode"}
         self._unreadable: list[Path] = []
 
     def file_at(self, t: float) -> Path:
@@ -83,22 +78,27 @@ class Folder(Recording):
 
     def _read(self, file: Path, t: float) -> Frame | None:
         try:
-            (picture,) = self._decoder(file).decode(packet_of(file.read_bytes()))
-        except (OSError, av.FFmpegError, ValueError):
+            data = file.read_bytes()
+            frame = self._read_jpeg(data, t) if data.startswith(_JPEG_START) else _read_other(data, t)
+        except (OSError, av.FFmpegError, cv2.error):
+            frame = None
+        if frame is None:
             self._unreadable.append(file)
-            self._decoders.clear()
             if self._strict:
                 self._report_unreadable()
-            return None
-        return self._converter.frame(picture, t)
+        return frame
 
-    def _decoder(self, file: Path) -> av.VideoCodecContext:
-        """One decoder serves every file of a kind, since probing each would decode it twice."""
-        codec = CODECS[file.suffix.lower()]
-        if codec not in self._decoders:
-            decoder = av.CodecContext.create(codec, "r")
-            assert isinstance(decoder, av.VideoCodecContext)
-            decoder.thread_count = 1
-            decoder.options = {**SIZE_LIMIT, "err_detect": "explode"}
-            self._decoders[codec] = decoder
-        return self._decoders[codec]
+    def _read_jpeg(self, data: bytes, t: float) -> Frame | None:
+        """FFmpeg hands over a JPEG's own planes, which OpenCV would turn into BGR."""
+        pictures = self._jpeg.decode(packet_of(data))
+        return self._converter.frame(pictures[0], t) if pictures else None
+
+
+def _read_other(data: bytes, t: float) -> Frame | None:
+    picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)
+    if picture is None:
+        return None
+    if picture.ndim == 2:
+        return Frame(np.asarray(picture, np.uint8), None, None, t)
+    y, v, u = (np.asarray(plane, np.uint8) for plane in cv2.split(cv2.cvtColor(picture, cv2.COLOR_BGR2YCrCb)))
+    return Frame(y, u, v, t)

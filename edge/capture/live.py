@@ -34,6 +34,10 @@ class LiveSource(Source):
     def _capture(self) -> Generator[Develop | None, None, None]:
         """In a thread of its own: connect, and yield each picture as it arrives. None is no picture."""
 
+    def _captured_at(self) -> float:
+        """When the picture just yielded was taken, in seconds on any steady clock."""
+        return time.monotonic()
+
     def close(self) -> None:
         with self._news:
             super().close()
@@ -51,7 +55,7 @@ class LiveSource(Source):
                         break
                     if develop:
                         with self._news:
-                            self._newest = time.monotonic(), develop
+                            self._newest = self._captured_at(), develop
                             self._news.notify()
         except Exception as error:
             failure = error

@@ -83,11 +83,7 @@ class Source(ABC):
 
     def _orient(self, frame: Frame) -> Frame:
         frame = turn(frame, self._settings.rotate // 90)
-        if self._settings.flip_horizontal:
-            frame = _each_plane(frame, cv2.flip, 1)
-        if self._settings.flip_vertical:
-            frame = _each_plane(frame, cv2.flip, 0)
-        return frame
+        return flip(frame, self._settings.flip_horizontal, self._settings.flip_vertical)
 
 
 class Recording(Source):
@@ -112,6 +108,11 @@ class Recording(Source):
 def turn(frame: Frame, quarters: int) -> Frame:
     """Turn a frame clockwise."""
     return _each_plane(frame, cv2.rotate, _TURNS[quarters % 4]) if quarters % 4 else frame
+
+
+def flip(frame: Frame, horizontal: bool, vertical: bool) -> Frame:
+    frame = _each_plane(frame, cv2.flip, 1) if horizontal else frame
+    return _each_plane(frame, cv2.flip, 0) if vertical else frame
 
 
 def _each_plane(frame: Frame, change: Callable[..., object], how: int) -> Frame:

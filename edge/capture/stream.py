@@ -71,7 +71,7 @@ class DecodedSource(LiveSource):
             last_stamp = packet.pts
             if independent and packet.size and not frozen:
                 # A device's packet points into the driver's memory, which closing takes away.
-                yield partial(self._decode_late, decoder, packet_of(memoryview(packet)))
+                yield partial(self._decode_late, decoder, packet_of(bytes(packet)))
             elif not independent and (pictures := _decode(decoder, packet)) and not frozen:
                 yield partial(self._converter.frame, pictures[-1])
             else:
@@ -100,7 +100,7 @@ class Stream(DecodedSource):
             "rtsp_transport": self._settings.rtsp_transport,
             "allowed_media_types": "video",
             # FFmpeg would study the stream for 5 s, to learn a frame rate that is of no use here.
-            "analyzeduration": "1",
+            "analyzeduration": "1000000",
             "fpsprobesize": "0",
         }
         return av.open(

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 _USUAL_FPS = 25
 _DECLARE_THEIR_LENGTH = {"mov", "matroska", "avi", "flv"}
 _LENGTH_SLACK_S = 1
+_WARN_EVERY_S = 60
 _LONGEST_GAP_S = 3600
 """A longer step between frames, or one backwards, is a break in the timestamps and not in time."""
 
@@ -56,6 +57,7 @@ class VideoFile(Recording):
 
     def _play(self) -> Shots:
         t, step, last_stamp, offset = None, 1 / (self.fps or _USUAL_FPS), 0.0, 0.0
+        quiet_until = 0.0
         with self._open() as container:
             reader = _Reader(container, self._stream(container), self._threads)
             for picture in reader:
@@ -63,7 +65,8 @@ class VideoFile(Recording):
                 if t is None or not 0 < stamp - last_stamp <= _LONGEST_GAP_S:
                     offset = (0 if t is None else t + step) - stamp
                 t, last_stamp = round(stamp + offset, 9), stamp
-                if reader.damaged and t:
+                if reader.damaged and t > quiet_until:
+                    quiet_until = t + _WARN_EVERY_S
                     log.warning("%s: passed over damaged video before %.1f s", self.name, t)
                 reader.damaged = False
                 yield t, partial(self._converter.frame, picture)

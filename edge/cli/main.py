@@ -19,6 +19,8 @@ COMMANDS = {
     "analyze": "Replay a recording and tell what would have been reported.",
     "evaluate": "Score masks against ground truth, with CDnet's measures.",
     "bench": "Measure speed on this machine.",
+    "setup": "Answer a few questions, and start the service.",
+    "doctor": "Find what is wrong with this installation, and how to mend it.",
     "config": "Show and check the settings.",
     "forget": "Remove a retired device from the broker and from Home Assistant.",
 }
@@ -53,6 +55,8 @@ def main() -> NoReturn:
     # Pictures are too small to share among threads, and idle pools spin. Both are read on first use.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # OpenCV would unpack a gigapixel before anyone could refuse it.
+    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(8192 * 8192))
     sys.excepthook = _show_crash
     try:
         # click itself ends quietly when a pipe is closed.

@@ -1,4 +1,4 @@
-"""Labelled sequences in CDnet's layout: CATEGORY/SEQUENCE/{input/, groundtruth/, temporalROI.txt, ROI.bmp}."""
+"""Sequences in CDnet's layout: CATEGORY/SEQUENCE/{input/, groundtruth/, temporalROI.txt, ROI.bmp}."""
 
 import logging
 import math

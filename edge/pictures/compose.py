@@ -31,6 +31,8 @@ def make_picture(
     """
     if not report.view.sure and any(area.anchor == "scene" for area in settings.privacy.values()):
         return None
+    if frame.enlarge and max_width and max_width > frame.y.shape[1]:
+        frame = frame.enlarge()
     rows, columns = frame.y.shape
     width = min(columns, max_width or columns)
     picture = to_bgr(frame, (width, max(1, round(rows * width / columns))))
@@ -60,6 +62,6 @@ def _black_out(picture: Bytes, frame: Frame, view: View, settings: Settings) -> 
     cover = view.cover(settings.privacy.values(), rows, columns)
     # Scaling, and colour that neighbouring pixels share, carry a little of an area past its edge.
     colour_spread = 1 if frame.u is None else columns / frame.u.shape[1]
-    reach = math.ceil(1.5 * max(colour_spread, 1))
+    reach = 1 + math.ceil(1.5 * colour_spread)
     hidden = cv2.dilate(cover, np.ones((2 * reach + 1,) * 2, np.uint8))
     cv2.subtract(picture, picture, picture, hidden)

@@ -77,7 +77,8 @@ class Poses(Output):
 class Render(Output):
     def _start(self, frame: Frame) -> None:
         fastest = self._settings.detector.max_fps
-        self._film = film.Film(self.path, *frame.y.shape[::-1], min(self._source.fps or fastest, fastest))
+        rows, columns = frame.y.shape
+        self._film = film.Film(self.path, columns, rows, min(self._source.fps or fastest, fastest))
 
     def _add(self, frame: Frame, report: Report) -> None:
         picture = make_picture(frame, report, self._settings, mask=self._pipeline.mask())

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import av
 
-from edge.capture.folder import CODECS
+from edge.capture.folder import SUFFIXES
 from edge.errors import InputError
 
-_SUFFIXES = {
+_ENDINGS = {
     "--render": (".mp4", ".mkv", ".mov"),
     "--plot": (".png", ".svg", ".pdf"),
     "--panorama": (".png", ".jpg", ".jpeg"),
@@ -31,7 +31,7 @@ def _clash(path: Path, taken: Mapping[Path, str]) -> str | None:
     for other, role in taken.items():
         if _same(path, other):
             return f"is also {role}; choose another name"
-        if role == "an input" and _same(path.parent, other) and path.suffix.lower() in CODECS:
+        if role == "an input" and _same(path.parent, other) and path.suffix.lower() in SUFFIXES:
             return "would be among the input's frames; choose another folder"
     return None
 
@@ -41,8 +41,8 @@ def _same(a: Path, b: Path) -> bool:
 
 
 def _unfit(option: str, path: Path) -> str | None:
-    if option in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[option]:
-        return f"the name must end in one of {' '.join(_SUFFIXES[option])}"
+    if option in _ENDINGS and path.suffix.lower() not in _ENDINGS[option]:
+        return f"the name must end in one of {' '.join(_ENDINGS[option])}"
     if path.exists() and path.is_dir() != (option == "--masks"):
         return "is a folder" if path.is_dir() else "is not a folder"
     nearest = next(place for place in (path, *path.absolute().parents) if place.exists())

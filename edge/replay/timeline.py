@@ -70,8 +70,8 @@ class Timeline:
                 self._open.pop(event.zone, None)
         if self._as_json:
             return json.dumps(event.as_json())
-        change = f"{event.type} {event.state}"
-        return f"{clock(event.t):>9}  {event.zone or '':{self._zone_width}}  {change:13}  {event.reason}".rstrip()
+        zone, change = (event.zone or "").ljust(self._zone_width), f"{event.type} {event.state}"
+        return f"{clock(event.t):>9}  {zone}  {change:13}  {event.reason}".rstrip()
 
     def _begins_spell(self, rejection: Rejection) -> bool:
         spells = self._rejected[rejection.reason]

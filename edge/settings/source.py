@@ -14,14 +14,19 @@ MAX_SIDE = 8192
 class Source(Section):
     url: str = setting(
         "auto",
-        "`auto` for the attached camera, a device such as /dev/video0, an rtsp:// or http:// address, "
+        "`auto` for the attached camera, `picamera` or `jetson` (the second is `picamera:1`), "
+        "a device such as /dev/video0, an rtsp:// or http:// address, "
         "a video file, a folder of frames, or `simulated`.",
         max_length=4096,
     )
     loop: bool = setting(False, "Play a file or folder again when it ends.")
     width: int = setting(640, "The width to ask of an attached camera.", unit="px", ge=MIN_SIDE, le=MAX_SIDE)
     height: int = setting(
-        480, "The height to ask of an attached camera.", unit="px", ge=MIN_SIDE, le=MAX_SIDE
+        480,
+        "The height to ask of a webcam. A CSI camera keeps its sensor's shape.",
+        unit="px",
+        ge=MIN_SIDE,
+        le=MAX_SIDE,
     )
     fps: float | None = setting(
         None,
@@ -37,6 +42,18 @@ class Source(Section):
         5, "How long a camera or stream may send no picture before it is lost.", unit="s", ge=0.2, le=600
     )
     rtsp_transport: Literal["tcp", "udp"] = setting("tcp", "How RTSP video travels. UDP can lose packets.")
+    snapshot_width: int = setting(
+        1280, "The width of a Pi camera's second stream, for pictures; 0 for none.", unit="px", ge=0, le=4096
+    )
+    focus_m: float | None = setting(
+        None, "Fix the focus of a Pi camera that has a motor at this distance.", unit="m", ge=0.05, le=1000
+    )
+    autofocus: bool = setting(False, "Let a Pi camera keep focusing, unless `focus_m` is set.")
+    exposure_ev: float = setting(0, "Brighten or darken a CSI camera's picture.", unit="stops", ge=-2, le=2)
+    exposure_ms: float | None = setting(
+        None, "Fix a CSI camera's exposure time. Automatic if unset.", unit="ms", ge=0.05, le=1000
+    )
+    gain: float | None = setting(None, "Fix a CSI camera's analogue gain. Automatic if unset.", ge=1, le=64)
 
     @field_validator("rotate")
     @classmethod

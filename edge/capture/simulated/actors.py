@@ -18,7 +18,7 @@ class Actor(Part):
     """Appears at time `at`, by default out of sight in the hall, and stays as its script leaves it."""
 
     _body = staticmethod(human)
-    _colour: Colour = (58, 72, 196)
+    _colour: Colour = (66, 122, 238)
 
     def __init__(
         self,

@@ -14,7 +14,7 @@ from edge.settings.source import Source as SourceSettings
 
 
 def demo_scene(width: int = 640, height: int = 480, fps: float = CAMERA_FPS) -> Scene:
-    """Someone sits still through a change of light and a pan, and leaves. Then both recur in the empty room."""
+    """Someone sits still through a change of light and a pan, and leaves. Both recur in the empty room."""
     return Scene(
         Person(at=0.5).walk(SOFA).sit(20).stir().wait(1).walk(WINDOW).wait(1).leave(),
         LightsOff(10, 15, level=0.45),

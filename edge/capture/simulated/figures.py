@@ -49,7 +49,7 @@ class Figure:
     scale: float
 
 
-def human(stance: Stance, shirt: Colour) -> list[Limb]:
+def human(stance: Stance, shirt: Colour, /) -> list[Limb]:
     seated, phase = stance.seated, stance.walked * 2 * math.pi / 1.3
     hips = 0.93 - 0.39 * seated - 0.02 * stance.stride * math.sin(phase) ** 2
     back = -0.42 * seated
@@ -86,7 +86,7 @@ def human(stance: Stance, shirt: Colour) -> list[Limb]:
     return limbs
 
 
-def cat(stance: Stance, fur: Colour) -> list[Limb]:
+def cat(stance: Stance, fur: Colour, /) -> list[Limb]:
     height, phase = 0.22 - 0.13 * stance.seated, stance.walked * 2 * math.pi / 0.45
     limbs = [
         Limb(fur, [(0, height, -0.14, 0.075), (0, height, 0.12, 0.07)]),

@@ -81,8 +81,8 @@ class Room:
         floor = Surface(width, depth, OAK, self._chance)
         floor.planks()
         floor.rug(2.1, 4.6, 2.5, 1.55)
-        for x, z, across, along in ((-0.6, 3.8, 1.95, 0.8), (2.25, 0.85, 0.75, 0.9), (-3, 0.6, 0.35, 2)):
-            floor.shadow(x - LEFT, z - BACK, across, along, 0.55)
+        for x, z, wide, deep in ((-0.6, 3.8, 1.95, 0.8), (2.25, 0.85, 0.75, 0.9), (-3, 0.6, 0.35, 2)):
+            floor.shadow(x - LEFT, z - BACK, wide, deep, 0.55)
         floor.dim_edges(0.4, 0.3)
         self._add(floor, np.array([LEFT, 0, BACK]), _X, _Z)
         ceiling = Surface(width, depth, WHITE, self._chance)
