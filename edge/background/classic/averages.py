@@ -11,7 +11,7 @@ from edge.jit import row_kernel
 
 
 def average_of(levels: Bytes) -> Words:
-    return levels.astype(np.uint16) << 8
+    return np.left_shift(levels, 8, dtype=np.uint16)
 
 
 def levels_of(average: Words) -> Bytes:
@@ -46,5 +46,5 @@ def _gap(average: Words, luma: Bytes, out: Bytes) -> None:
 def _follow(average: Words, luma: Bytes, skip: Bytes, rate: int) -> None:
     for x in range(luma.size):
         known = np.int32(average[x])
-        change = np.int32(((np.int32(luma[x]) << 8) - known) * np.int32(rate) + 2**14) >> 15
-        average[x] = known + (0 if skip[x] else change)
+        error, own_rate = (np.int32(luma[x]) << 8) - known, np.int32(0 if skip[x] else rate)
+        average[x] = known + (np.int32(error * own_rate + 2**14) >> 15)

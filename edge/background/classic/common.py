@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,11 @@ from edge.frame import Bytes
 from edge.jit import row_kernel
 from edge.lanes import below, either
 from edge.planes import Plane, Planes
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVarTuple, Unpack
+
+    Arrays = TypeVarTuple("Arrays")
 
 Words = NDArray[np.uint16]
 Integers = NDArray[np.int32]
@@ -50,14 +55,19 @@ class Classic(ABC):
         return state[0].copy()
 
 
-def flat(*arrays: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+def flat(*arrays: "Unpack[Arrays]") -> "tuple[Unpack[Arrays]]":
     """Views of single planes as one long row each, so that a kernel is one loop."""
-    return tuple(array.ravel() for array in arrays)
+    return cast("tuple[Unpack[Arrays]]", tuple(cast(Any, array).ravel() for array in arrays))
 
 
 def stack(planes: NDArray[Any]) -> NDArray[Any]:
     """A view of (depth, rows, columns) as (depth, pixels)."""
     return planes.reshape(len(planes), -1)
+
+
+def share(mask: Bytes | NDArray[np.bool_], among: Bytes) -> float:
+    """How much of the pixels `among` is in `mask`, from 0 to 1."""
+    return int(np.count_nonzero(mask & among)) / max(int(np.count_nonzero(among)), 1)
 
 
 def compound(rate: float, steps: int) -> float:
@@ -75,6 +85,7 @@ class Turns:
     """Takes turns round `slots` places, one every `interval` frames: a first-in, first-out store's clock.
 
     All pixels share it. One that is held or out of view misses its turn and keeps the older sample.
+    The first frame has a turn, so that a short warm-up compiles the kernels that a turn calls.
     """
 
     def __init__(self, interval: int, slots: int = 1) -> None:
@@ -82,9 +93,9 @@ class Turns:
 
     def due(self, steps: int) -> list[int]:
         """Let `steps` frames pass, and return the slots whose turn came."""
-        frames = range(self._frame + 1, self._frame + steps + 1)
+        frames = range(self._frame, self._frame + steps)
         self._frame += steps
-        return [(n // self._interval - 1) % self._slots for n in frames if n % self._interval == 0]
+        return [n // self._interval % self._slots for n in frames if n % self._interval == 0]
 
 
 class Patient(Classic):

@@ -24,6 +24,7 @@ from edge.background.classic.common import (
     Integers,
     Rate,
     Share,
+    Words,
     compound,
     flat,
     stack,
@@ -57,7 +58,7 @@ class GaussianMixture(Classic):
     ) -> None:
         self.planes = tuple(Plane(name, np.int32, components) for name in ("weight", "mean", "variance"))
         self._alpha, self._by_density = alpha, rate == "density"
-        self._reach, self._share = round(deviations**2 * 16), round(background_share * _WHOLE)
+        self._reach, self._share = round(deviations**2 * 16), int(background_share * 2**15)
         self._floor = round(min_deviation**2 * _LEVEL)
         self._new = round(new_weight * _WHOLE), max(round(new_deviation**2 * _LEVEL), self._floor)
 
@@ -67,24 +68,25 @@ class GaussianMixture(Classic):
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
         w, mean, variance = map(stack, state)
         luma, held, out = flat(picture, hold, mask)
-        match, ahead = np.full_like(out, _NONE), np.zeros(out.size, np.int32)
+        match, ahead = np.full_like(out, _NONE), np.zeros(out.size, np.uint16)
         for k in range(len(w)):
             _match(w[k], mean[k], variance[k], luma, k, self._reach, match, ahead)
-        np.negative(((match == _NONE) | (ahead > self._share)).view(np.uint8), out=out)
+        unmatched = match == _NONE
+        np.negative((unmatched | (ahead > self._share)).view(np.uint8), out=out)
         if not steps:
             return
         alpha = round(compound(self._alpha, steps) * _WHOLE)
         for k in range(len(w)):
             _weigh(w[k], match, held, k, alpha)
         _move(w, mean, variance, luma, match, held, alpha, self._by_density, self._floor)
-        _replace(w, mean, variance, luma, np.flatnonzero((match == _NONE) & (held == 0)), *self._new)
+        _replace(w, mean, variance, luma, np.flatnonzero(unmatched & (held == 0)), *self._new)
         # Only one component of a pixel has changed, so a sweep each way puts it in its place.
         for k in (*range(len(w) - 1), *range(len(w) - 3, -1, -1)):
             _order(w[k], w[k + 1], mean[k], mean[k + 1], variance[k], variance[k + 1])
 
     def background(self, state: Planes) -> Bytes:
         heaviest = np.take_along_axis(state[1], state[0].argmax(axis=0)[None], axis=0)
-        return ((heaviest + _LEVEL // 2) // _LEVEL).astype(np.uint8)
+        return np.asarray((heaviest + _LEVEL // 2) // _LEVEL, np.uint8)
 
 
 @inline
@@ -102,26 +104,27 @@ def _match(
     k: int,
     reach: int,
     match: Bytes,
-    ahead: Integers,
+    ahead: Words,
 ) -> None:
-    """Offer component k to the pixels with no `match` yet. `reach` is deviations^2 in 16ths."""
+    """Offer component k to the pixels with no `match` yet, and add its weight to `ahead` where it fails.
+
+    `reach` is deviations^2 in 16ths, and 2^15 is one in `ahead`.
+    """
     for x in range(luma.size):
         weight, found = w[x], match[x]
         error = np.int32((np.int32(luma[x]) << 6) - (mean[x] + 512 >> 10))
         near = np.int32(error * error) <= np.int32((variance[x] >> 8) * np.int32(reach))
         found = np.uint8(k if near & (weight > 0) & (found == _NONE) else found)
         match[x] = found
-        ahead[x] += weight if found == _NONE else 0
+        ahead[x] += weight >> 9 if found == _NONE else 0
 
 
 @row_kernel
 def _weigh(w: Integers, match: Bytes, hold: Bytes, k: int, alpha: int) -> None:
     for x in range(w.size):
-        weight = w[x]
-        learnt = (np.uint32(weight) * np.uint32(_WHOLE - alpha) >> np.uint32(24)) + np.uint32(
-            alpha if match[x] == np.uint8(k) else 0
-        )
-        w[x] = weight if hold[x] else np.int32(learnt)
+        rate = np.uint32(0 if hold[x] else alpha)
+        gain = rate if match[x] == np.uint8(k) else np.uint32(0)
+        w[x] = (np.uint32(w[x]) * np.uint32(_WHOLE - rate) >> np.uint32(24)) + gain
 
 
 @row_kernel
@@ -171,16 +174,22 @@ def _replace(
             w[k, x] = w[k, x] * scale >> 24
 
 
+@inline
+def _swap(a: Integers, b: Integers, x: int, wanted: np.bool_) -> None:
+    # With an `if`, this compiles to masked stores, which are five times slower.
+    change = np.int32((a[x] ^ b[x]) & -np.int32(wanted))
+    a[x] ^= change
+    b[x] ^= change
+
+
 @row_kernel
 def _order(
     w: Integers, w2: Integers, mean: Integers, mean2: Integers, variance: Integers, variance2: Integers
 ) -> None:
     """Swap two components where the second has the greater w / sigma. Its square needs no root."""
     for x in range(w.size):
-        first, second = w[x] >> 9, w2[x] >> 9
-        if np.uint32(second * second) * np.uint32(variance[x]) > np.uint32(first * first) * np.uint32(
-            variance2[x]
-        ):
-            w[x], w2[x] = w2[x], w[x]
-            mean[x], mean2[x] = mean2[x], mean[x]
-            variance[x], variance2[x] = variance2[x], variance[x]
+        first, second = np.uint32((w[x] >> 9) * (w[x] >> 9)), np.uint32((w2[x] >> 9) * (w2[x] >> 9))
+        wanted = second * np.uint32(variance[x]) > first * np.uint32(variance2[x])
+        _swap(w, w2, x, wanted)
+        _swap(mean, mean2, x, wanted)
+        _swap(variance, variance2, x, wanted)

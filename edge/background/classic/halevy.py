@@ -41,7 +41,7 @@ class Halevy(Classic):
         smooth = _smooth(picture)
         disturbance = gap(state[0], smooth)
         half_peak = np.asarray(cv2.dilate(disturbance, self._around), np.uint8) // 2
-        exceeds(disturbance, half_peak.clip(self._threshold, 255), mask)
+        exceeds(disturbance, np.maximum(half_peak, self._threshold), mask)
         follow(state[0], smooth, hold, self._alpha, steps)
 
     def background(self, state: Planes) -> Bytes:

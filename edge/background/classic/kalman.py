@@ -36,12 +36,13 @@ class Kalman(Classic):
         return values.astype(np.int32) << _POINT, 0
 
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
-        _step(*flat(*state, picture, hold, mask), steps > 0, *self._rule)
+        levels, trends = state
+        _step(*flat(levels, trends, picture, hold, mask), steps > 0, *self._rule)
         for _ in range(steps - 1):
-            _step(*flat(*state, picture, hold, np.empty_like(mask)), True, *self._rule)
+            _step(*flat(levels, trends, picture, hold, np.empty_like(mask)), True, *self._rule)
 
     def background(self, state: Planes) -> Bytes:
-        return ((state[0] + 2 ** (_POINT - 1)) >> _POINT).astype(np.uint8)
+        return np.asarray((state[0] + 2 ** (_POINT - 1)) >> _POINT, np.uint8)
 
 
 @row_kernel

@@ -66,7 +66,7 @@ class Kde(Classic):
         _acquit(stack(short), self._tables[0], *flat(change, picture, mask))
         agreed = mask.copy()
         _acquit(stack(long), self._tables[1], *flat(change, picture, agreed))
-        mask &= cv2.dilate(agreed, _NEIGHBOURS)
+        mask &= np.asarray(cv2.dilate(agreed, _NEIGHBOURS), np.uint8)
         _track_change(*flat(previous, change, picture, hold), steps)
         for slot in self._short.due(steps):
             cv2.copyTo(picture[0], ~(hold | mask), short[slot])

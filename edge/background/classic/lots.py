@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from edge.background.classic.averages import average_of, exceeds, follow, gap, levels_of
-from edge.background.classic.common import Classic, Frames, Integers, Turns, Words, flat
+from edge.background.classic.common import Classic, Frames, Integers, Turns, Words, flat, share
 from edge.frame import Bytes
 from edge.jit import inline, kernel
 from edge.planes import Plane, Planes
@@ -61,9 +61,10 @@ class Lots(Classic):
         (primary,), (secondary,), (noise,), (old, newer) = state
         luma = picture[0]
         gaps = np.minimum(gap(primary, luma), np.maximum(old, luma) - np.minimum(old, luma))
-        low = self._low_threshold(gaps, noise, steps)
+        low = self._low_threshold(gaps, noise, ~hold, steps)
         exceeds(gaps, low, mask)
-        count, regions = cv2.connectedComponents(mask)
+        count, labels = cv2.connectedComponents(mask)
+        regions = np.asarray(labels, np.int32)
         _sift(*flat(regions, gaps, low, luma, primary, secondary, mask), count, self._min_area)
         if not steps:
             return
@@ -81,10 +82,10 @@ class Lots(Classic):
     def background(self, state: Planes) -> Bytes:
         return levels_of(state[0])
 
-    def _low_threshold(self, gaps: Bytes, noise: Words, steps: int) -> Bytes:
+    def _low_threshold(self, gaps: Bytes, noise: Words, free: Bytes, steps: int) -> Bytes:
         # At most 127, so that a doubled threshold still fits a byte.
-        low: Bytes = levels_of(noise).clip(0, 127 - self._threshold) + np.uint8(self._threshold)
-        before, self._share = self._share, np.count_nonzero(gaps > low) / gaps.size
+        low: Bytes = np.minimum(levels_of(noise), 127 - self._threshold) + np.uint8(self._threshold)
+        before, self._share = self._share, share(gaps > low, free)
         self._wary = _WARY_FRAMES if self._share - before > _JUMP else max(self._wary - steps, 0)
         return low + np.uint8(self._threshold) if self._wary else low
 

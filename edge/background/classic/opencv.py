@@ -11,6 +11,7 @@ from typing import Annotated
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from edge.background.chance import Seed
@@ -31,7 +32,7 @@ class _Wrapper(ABC):
 
     def __init__(self, history: int, seed: int = 0) -> None:
         self._history, self._seed = history, seed
-        self._stamp = np.zeros((1, 0, 0), np.uint32)
+        self._stamp: NDArray[np.uint32] = np.zeros(0, np.uint32)
         self._shape: tuple[int, ...] | None = None
         """The window that OpenCV's model is of, or None if it must restart."""
         self._grey, self._frames, self._stamped = False, 0, 0
@@ -68,9 +69,12 @@ class _Wrapper(ABC):
         self._stamp = (self._stamped + 1 + np.arange(stamp.size)).astype(np.uint32).reshape(stamp.shape)
         self._stamped += stamp.size
         stamp[:] = self._stamp
-        self._subtractor, self._shape, self._grey, self._frames = self._create(), scene.shape, grey, 0
+        self._subtractor, self._shape, self._grey = self._create(), scene.shape, grey
+        frames, self._frames = self._frames, 0
         for _ in range(self._showings):
             self._apply(scene, 1)
+        # Learning fast again would absorb at once whoever is in view.
+        self._frames = max(frames, self._frames)
 
     def _apply(self, picture: Bytes, steps: int) -> Bytes:
         y, u, v = picture

@@ -52,7 +52,7 @@ def _add_product(total: Floats, a: Floats, b: Floats, count: int) -> None:
 def _covariances(
     series: Bytes, start: int, count: int, frame: int, values: Floats, mean: Floats, r: Floats
 ) -> None:
-    """Write each pixel's `mean`, and its covariances `r` at lags 0 to order, times the length of the series."""
+    """Write each pixel's `mean`, and its covariances `r` at lags 0 to order, times the series' length."""
     length = len(series)
     for x in range(count):
         mean[x] = 0

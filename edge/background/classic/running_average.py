@@ -46,7 +46,7 @@ class RunningAverage(Classic):
         exceeds(gap(state[0], picture[0]), self._threshold, mask)
         follow(state[0], picture, hold, self._alpha, steps)
         if len(state) > 1:
-            _correct(*flat(*state, picture, hold, mask), steps, *self._limits)
+            _correct(*flat(state[0], state[1], picture, hold, mask), steps, *self._limits)
 
     def background(self, state: Planes) -> Bytes:
         return levels_of(state[0])

@@ -51,7 +51,7 @@ class TemporalMedian(Classic):
 
 
 @inline
-def _size(value: int) -> int:
+def _size(value: np.int32) -> int:
     return int(max(np.int32(value), np.int32(-value)))
 
 

@@ -23,8 +23,8 @@ class Vote:
     def __init__(
         self,
         methods: Annotated[tuple[str, ...], Field(min_length=2, max_length=19)] = (
-            "sigma-delta",
             "single-gaussian",
+            "gaussian-mixture",
             "kde",
         ),
         options: dict[str, dict[str, Any]] | None = None,

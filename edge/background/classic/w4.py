@@ -5,8 +5,8 @@ Foreground where |M - I| > D or |N - I| > D. The three are gathered anew over ea
 object is. An object is foreground that is more than a pixel or two thick, and its rim.
 
 Chosen here: D is at least N - M + `margin`. Without that, the test rejects values that the background
-has shown, and everything on a pixel that never changed. The first period runs on the first frame alone,
-so the scene need not be empty for seconds. A pixel that stays foreground for `patience` frames starts again.
+has shown, and everything on a pixel that never changed. The first values come from one frame, so the
+scene need not be empty for seconds. A pixel that stays foreground for `patience` frames starts again.
 """
 
 from collections.abc import Sequence
@@ -37,18 +37,18 @@ class W4(Patient):
 
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
         bounds, gathered, previous = stack(state[0]), stack(state[1]), state[2]
-        _classify(*bounds, *flat(picture, mask))
+        _classify(bounds[0], bounds[1], bounds[2], *flat(picture, mask))
         if not steps:
             return
-        objects = cv2.dilate(cv2.erode(mask, _THIN), _RIM)
-        _gather(*gathered, *flat(previous, picture, objects | hold))
+        objects = np.asarray(cv2.dilate(cv2.erode(mask, _THIN), _RIM), np.uint8)
+        _gather(gathered[0], gathered[1], gathered[2], *flat(previous, picture, objects | hold))
         if self._periods.due(steps):
             _adopt(bounds, gathered, hold.ravel(), self._margin)
         self.give_up(state, picture, hold, steps, mask)
 
     def background(self, state: Planes) -> Bytes:
         low, high = state[0][0:1], state[0][1:2]
-        return low + (high - low) // 2
+        return np.asarray(low + (high - low) // 2, np.uint8)
 
 
 @row_kernel

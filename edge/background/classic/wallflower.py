@@ -19,11 +19,11 @@ from typing import Annotated
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from pydantic import Field
 
 from edge.background.classic import prediction
-from edge.background.classic.common import Deviation, Frames, Patient, Samples, flat, stack
+from edge.background.classic.common import Deviation, Frames, Patient, Samples, flat, share, stack
 from edge.errors import InputError
 from edge.frame import Bytes
 from edge.jit import row_kernel
@@ -61,8 +61,7 @@ class Wallflower(Patient):
         return values, round(prediction.DEVIATIONS * self._floor), 0, values, values, 0, values, 0
 
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
-        mean, tolerance, age = flat(state[0], state[1], state[5])
-        terms, backgrounds, seen = map(stack, state[2:5])
+        (mean,), (tolerance,), terms, backgrounds, seen, (age,), _, _ = map(stack, state)
         luma, held, out = flat(picture, hold, mask)
         expected = prediction.predict(mean, terms, backgrounds, self._frame)
         _classify(luma, expected, prediction.predict(mean, terms, seen, self._frame), tolerance, out)
@@ -76,18 +75,15 @@ class Wallflower(Patient):
         ready = (age == len(backgrounds)) & (held == 0)
         prediction.fit(mean, tolerance, terms, backgrounds, ready, first, last, self._frame, self._floor)
         self.give_up(state, picture, hold, steps, mask)
-        if _mostly(mask, ~hold):
+        if share(mask, ~hold) > _ABANDON:
             self._abandon(state, picture, ~hold)
 
     def _abandon(self, state: Planes, picture: Bytes, free: Bytes) -> None:
-        mean, backup = state[0].copy(), state[6].copy()
+        mean, *_, backup, _ = state
+        abandoned = mean[0].copy()
         misses = np.abs(picture[0].astype(np.int16) - backup[0]) >= prediction.DEVIATIONS * self._floor
-        self.seed(state, picture if _mostly(misses, free) else backup, free)
-        cv2.copyTo(mean[0], free, state[6][0])
-
-
-def _mostly(foreground: Bytes | NDArray[np.bool_], among: Bytes) -> bool:
-    return bool(np.count_nonzero(foreground & among) > _ABANDON * np.count_nonzero(among))
+        self.seed(state, picture if share(misses, free) > _ABANDON else backup, free)
+        cv2.copyTo(abandoned, free, backup[0])
 
 
 @row_kernel
