@@ -1,20 +1,34 @@
 """Places each frame in the mosaic, and keeps every stage's planes under it."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from edge.events import Tracking
 from edge.frame import Bytes
-from edge.pantilt.view import Points, View
-from edge.planes import Plane, Planes, allocate
+from edge.pantilt import memory as stored
+from edge.pantilt.geometry import HOME, Correction, Lens, Points, Pose
+from edge.pantilt.ground import Ground
+from edge.pantilt.memory import Bearings, Memory
+from edge.pantilt.panorama import Panorama, Piece
+from edge.pantilt.projection import Flat
+from edge.pantilt.sampling import GRAIN
+from edge.pantilt.shot import Shot
+from edge.pantilt.survey import Survey, interior, on_home_view, on_picture
+from edge.pantilt.tiles import Array, Rect
+from edge.pantilt.tracker import Tracker
+from edge.pantilt.view import View, margin_px
+from edge.pantilt.warp import Warp
+from edge.planes import Plane, Planes
 from edge.settings.areas import Outline
 from edge.settings.schema import Settings
 
-GRAIN = 8
-"""A window's origin and size are multiples of this, so that planes of cells line up."""
+__all__ = ["GRAIN", "Follower", "Sight", "warm_up"]
+
+KEYS_SHARE = 0.35
+"""The most of the memory that key views may take."""
 
 
 @dataclass(frozen=True)
@@ -31,68 +45,253 @@ class Sight:
     view_area: float
     """How many mosaic pixels the whole view covers."""
     tracking: Tracking = "ok"
-    """While "lost", `seen` is empty and the window stays where it was."""
     speed: float = 0
-    """Mosaic pixels that the view moved since the last frame. 0 at rest."""
+    """Pixels that the view moved since the last frame. 0 at rest."""
     layout: int = 0
     """Changes whenever `Follower.cover` may answer differently, so that its answers can be kept."""
     revised: Callable[[Points], Points] | None = None
     """Set in the frame where mosaic positions changed meaning: takes old positions to new ones."""
     afresh: bool = False
     """Set in the frame where the old mosaic was given up. Every plane is zero."""
+    placed: bool = True
+    """If not, `seen` is empty and the window stays where it was. Tracking is "lost" once that has lasted."""
 
 
 class Follower:
     def __init__(self, settings: Settings, rows: int, columns: int) -> None:
-        self._view_shape = rows, columns
-        self._shape = -(-rows // GRAIN) * GRAIN, -(-columns // GRAIN) * GRAIN
-        self._seen = np.zeros(self._shape, np.uint8)
-        self._seen[:rows, :columns] = 255
-        self._planes: dict[str, Planes] = {}
+        lens = Lens.usual(rows, columns)
+        self._ground = Ground(lens)
+        self._tracker = Tracker(lens, 0, self._not_scenery)
+        self._former: Bearings | None = None
+        """What was given up when the camera was lost, until it is found or the zones are confirmed."""
+        self._correction: Correction | None = None
+        self._foreground: Bytes | None = None
+        self._picture: Bytes | None = None
+        self._view = View.at(self._ground.survey, HOME)
+        self._scene_areas: list[Outline] = []
+        self._edits = self._keys_seen = 0
+        self._was_resting, self._blurred = True, 0.0
+        self._enabled = settings.pantilt.enabled
+        self._private: tuple[Outline, ...] = tuple(settings.privacy.values())
+        self.configure(settings)
+
+    @property
+    def version(self) -> int:
+        """Changes when `remember` has something new: a key view, a confirmation, a privacy area."""
+        return self._edits + self._tracker.changes
+
+    @property
+    def nbytes(self) -> int:
+        """What counts towards `pantilt.memory_mb`."""
+        former = self._tracker.former
+        return self._ground.mosaic.nbytes + self._tracker.atlas.nbytes + (former.nbytes if former else 0)
 
     def configure(self, settings: Settings) -> None:
         """Take new zones, ignored areas and privacy areas."""
+        if self._former and not self._scene_areas:
+            # Whatever is drawn from now on is drawn on the new mosaic.
+            self.confirm()
+        self._zones = tuple(settings.zones.values())
+        self._edits += self._private != tuple(settings.privacy.values())
+        self._private = tuple(settings.privacy.values())
+        areas = [*self._zones, *settings.ignore.values(), *self._private]
+        self._scene_areas = [area for area in areas if not on_picture(area)]
+        self._overlays = [area for area in areas if on_picture(area)]
+        self._budget = int(settings.pantilt.memory_mb * 1e6)
+        atlas = self._tracker.atlas
+        atlas.capacity = max(8, int(KEYS_SHARE * self._budget / atlas.bytes_per_key))
+        if settings.pantilt.enabled != self._enabled:
+            self._enabled, self._former, self._correction = settings.pantilt.enabled, None, None
+            self._tracker.reset()
+        self._ground.redraw()
 
     def declare(self, owner: str, planes: Sequence[Plane]) -> None:
         """Give `owner` zeroed planes over the whole mosaic, in place of any it had."""
-        self._planes[owner] = allocate(planes, *self._shape)
+        self._ground.mosaic.declare(owner, planes)
 
     def planes(self, owner: str) -> Planes:
         """The owner's planes under the present window. Ask again after every `place`."""
-        return self._planes[owner]
+        return self._ground.mosaic.planes(owner)
 
     def place(self, picture: Bytes, t: float, foreground: Bytes | None, occupants: Points) -> Sight:
         """Find where a (3, rows, columns) picture looks, and move the window there.
 
         `foreground` is the last frame's mask, in its window. Ground at `occupants` is never given up.
         """
-        rows, columns = self._view_shape
-        if self._shape != self._view_shape:
-            picture = np.pad(
-                picture, ((0, 0), (0, self._shape[0] - rows), (0, self._shape[1] - columns)), "edge"
-            )
-        return Sight(picture, self._seen, (0, 0), View(), rows * columns)
+        tracker, ground = self._tracker, self._ground
+        self._picture, self._foreground = picture, foreground
+        last_pose = tracker.pose
+        tracker.update(picture if self._enabled else None, t)
+        if tracker.afresh:
+            self._begin_again(last_pose)
+        revised = self._follow(occupants)
+        placed, checking = tracker.doubt is None, self._former is not None and bool(self._scene_areas)
+        view = self._look(sure=tracker.verified and not checking)
+        warp = ground.warp
+        picture, seen = warp.to_window(picture)
+        return Sight(
+            picture,
+            seen if placed else np.zeros_like(seen),
+            (warp.rect.left, warp.rect.top),
+            view,
+            warp.area,
+            "lost" if tracker.lost else "check_zones" if checking else "ok",
+            tracker.speed,
+            ground.layout,
+            revised,
+            tracker.afresh,
+            placed,
+        )
 
     def cover(self, areas: Iterable[Outline], cell: int = 1) -> Bytes:
         """A mask of the window, one value for each cell, of the given areas."""
-        mask = np.zeros((self._shape[0] // cell, self._shape[1] // cell), np.uint8)
-        for area in areas:
-            corners = np.array(area.polygon) * self._view_shape[::-1] / cell - 0.5
-            cv2.fillPoly(mask, [np.round(corners * 16).astype(np.int32)], 255, shift=4)
-        return mask
+        return self._ground.cover(areas, self._ground.mosaic.rect, cell)
 
     def share_in_view(self, area: Outline) -> float:
         """How much of the area the present frame shows, from 0 to 1."""
-        return 1.0
+        survey, pose = self._ground.survey, self._ground.warp.pose
+        if on_picture(area) or (pose is HOME and on_home_view(area)):
+            return 1.0
+        return float(survey.lens.contains(survey.lens.positions(interior(survey, area), pose)).mean())
 
     def to_view(self, plane: Bytes) -> Bytes:
         """Warp one (rows, columns) plane of the window back into the present view, interpolating."""
-        return plane[: self._view_shape[0], : self._view_shape[1]]
+        return self._ground.warp.to_view(plane)
 
     def to_fractions(self, positions: Points) -> Points:
         """Take mosaic positions to fractions of the present view."""
-        return positions / self._view_shape[::-1]
+        warp = self._ground.warp
+        if not warp.identity:
+            positions = warp.lens.positions(warp.projection.rays(positions), warp.pose)
+        return positions / warp.lens.size
 
     def to_window(self, positions: Points) -> Points:
         """Take mosaic positions to the window's pixels, the short way round a full turn."""
-        return positions
+        rect, turn = self._ground.mosaic.rect, self._ground.projection.turn
+        pixels = positions - np.array(rect[:2], np.float64)
+        if turn:
+            pixels[..., 0] -= np.round((pixels[..., 0] - rect.shape[1] / 2) / turn) * turn
+        return pixels
+
+    def confirm(self) -> None:
+        """The zones are right as the camera now points. If they needed checking, this view becomes home."""
+        if self._former or self._tracker.doubt:
+            self._former, self._correction = None, self._tracker.make_home()
+
+    def panorama(self) -> Panorama:
+        """The scene so far. While the zones need checking and privacy areas exist, it is black."""
+        ground, atlas = self._ground, self._tracker.atlas
+        pieces = stored.pieces(atlas, ground.survey)
+        if self._picture is not None and (self._view.sure or not pieces):
+            pieces.append(
+                Piece(Shot.of(self._picture[0]).levels[0], self._picture[1:].copy(), self._view, 1e3)
+            )
+        if not pieces:
+            raise ValueError("There is no panorama before the first picture.")
+        if (self._former or self._correction) and not all(map(on_picture, self._private)):
+            pieces = [replace(piece, luma=np.zeros_like(piece.luma)) for piece in pieces]
+        return Panorama.of(ground.survey, ground.projection, pieces, self._private)
+
+    def remember(self) -> Memory:
+        """Copies of the geometry, the key views and the carried planes, with privacy areas blank.
+
+        While the zones need checking, only what is needed to find the old place is kept.
+        """
+        ground, tracker = self._ground, self._tracker
+        if self._former and self._scene_areas:
+            return stored.write_bearings(self._former, self._private)
+        if not tracker.atlas.keys or self._correction or tracker.restarting:
+            return {}
+        lens = ground.survey.lens
+        margin = margin_px(lens, moved=len(tracker.atlas.keys) > 1) + max(
+            key.blur for key in tracker.atlas.keys
+        )
+
+        def hidden(rect: Rect) -> Bytes:
+            return ground.cover(self._private, rect, margin=min(margin, lens.columns / 10))
+
+        bearings = Bearings(tracker.atlas, ground.survey, ground.projection, tracker.pose)
+        return stored.write_bearings(bearings, self._private) | stored.write_ground(ground.mosaic, hidden)
+
+    def recall(self, memory: Mapping[str, Array]) -> None:
+        """After `declare` and before the first frame, take what `remember` gave.
+
+        Raises ValueError, and changes nothing, if it is damaged or of another picture size.
+        """
+        if not memory or not self._enabled:
+            return
+        lens = self._ground.survey.lens
+        bearings = stored.read_bearings(memory, lens.rows, lens.columns, self._tracker.atlas.capacity)
+        ground = Ground(lens)
+        ground.mosaic, ground.layout = self._ground.mosaic, self._ground.layout
+        ground.restart(bearings.survey, bearings.projection, bearings.pose)
+        stored.read_ground(memory, ground.mosaic)
+        self._ground = ground
+        self._tracker.resume(bearings.atlas, bearings.pose)
+
+    def _begin_again(self, last_pose: Pose) -> None:
+        """The tracker has started a new atlas, or found the former one."""
+        tracker, ground, former = self._tracker, self._ground, self._former
+        self._correction = None
+        if former and tracker.atlas is former.atlas:
+            self._former = None
+            ground.restart(former.survey, former.projection, former.pose)
+            return
+        if tracker.former and not former:
+            self._former = Bearings(tracker.former, ground.survey, ground.projection, last_pose)
+        ground.restart(Survey(tracker.atlas.lens), Flat(tracker.atlas.lens), HOME)
+
+    def _follow(self, occupants: Points) -> Callable[[Points], Points] | None:
+        tracker, ground, confirmed = self._tracker, self._ground, self._correction
+        correction, self._correction = tracker.correction, None
+        changed = tracker.changes != self._keys_seen
+        if tracker.pose is ground.warp.pose and tracker.resting == self._was_resting and not changed:
+            return None
+        self._keys_seen, self._was_resting = tracker.changes, tracker.resting
+        survey = Survey(confirmed.new_lens) if confirmed else ground.survey
+        if correction:
+            survey = survey.corrected(correction, self._scene_areas)
+        poses = [key.pose for key in tracker.atlas.keys] if changed else []
+        room = self._budget - (self.nbytes - ground.mosaic.nbytes)
+        revision = ground.revise(survey, confirmed or correction, [*poses, tracker.pose], room)
+        ground.aim(tracker.pose, resting=tracker.resting)
+        if self._overlays:
+            ground.layout += 1
+        if ground.mosaic.nbytes > room:
+            occupants = revision.forward(occupants) if revision else occupants
+            # A little more than is needed, so that this is not done again in every frame.
+            ground.mosaic.trim(room - self._budget // 20, ground.precious(self._zones, occupants))
+        return revision.forward if revision else None
+
+    def _look(self, *, sure: bool) -> View:
+        tracker, survey, last = self._tracker, self._ground.survey, self._view
+        if (last.exact, last.survey, last.sure, 0) != (
+            tracker.pose,
+            survey,
+            sure,
+            self._blurred + tracker.speed,
+        ):
+            self._view, self._blurred = View.at(survey, tracker.pose, tracker.speed, sure=sure), tracker.speed
+        return self._view
+
+    def _not_scenery(self, pose: Pose) -> Bytes | None:
+        """Overlays and the last foreground, in a picture taken at this pose."""
+        warp, foreground = self._ground.warp, self._foreground
+        mask = View().cover(self._overlays, warp.lens.rows, warp.lens.columns) if self._overlays else None
+        # A mask that is mostly foreground says more about the light, or the pose, than about people.
+        if foreground is None or foreground.shape != warp.rect.shape or self._tracker.afresh:
+            return mask
+        if not 0 < cv2.countNonZero(foreground) < foreground.size / 2:
+            return mask
+        if pose is not warp.pose:
+            warp = Warp(warp.projection, warp.lens, pose, warp.rect)
+        people = warp.to_view(foreground)
+        return people.copy() if mask is None else mask | people
+
+
+def warm_up() -> None:
+    """Compile, or load, the kernels that only a moving camera needs, before it moves."""
+    scene = np.random.default_rng(0).integers(60, 200, (3, 16, 24), np.uint8).repeat(8, 1).repeat(8, 2)
+    follower = Follower(Settings(), 128, 160)
+    for number in range(2):
+        follower.place(scene[..., 3 * number :][..., :160].copy(), number / 10, None, np.empty((0, 2)))

@@ -1,17 +1,23 @@
 """Where the camera points in one frame."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from edge.frame import Bytes
+from edge.pantilt.geometry import HOME, Lens, Points, Pose, Rays, unit
+from edge.pantilt.survey import Survey, fill, on_home_view, on_picture, steps
 from edge.settings.areas import Outline
 
-Points = NDArray[np.float64]
-"""(n, 2) of x and y."""
+__all__ = ["Points", "View", "margin_px"]
+
+RIM = 0.05
+"""What is further aside than about 87 degrees is drawn there, since it has no place in a picture."""
+UNMEASURED = Survey(Lens.usual(240, 320))
 
 
 @dataclass(frozen=True)
@@ -22,14 +28,68 @@ class View:
     pitch_deg: float = 0
     sure: bool = True
     """False while the pose may be wrong. No picture that could show a privacy area may leave then."""
+    margin: float = 0
+    """How far the scene may be from where the pose puts it, blur included, in fractions of the width."""
+    survey: Survey = field(default=UNMEASURED, compare=False, repr=False)
+    exact: Pose | None = field(default=None, compare=False, repr=False)
+    """The pose with its roll and zoom."""
+
+    @classmethod
+    def at(cls, survey: Survey, pose: Pose, blur_px: float = 0, *, sure: bool = True) -> "View":
+        margin = (margin_px(survey.lens, moved=pose is not HOME) + blur_px) / survey.lens.columns
+        return cls(*pose.bearing, sure, margin, survey, pose)
+
+    @property
+    def pose(self) -> Pose:
+        return self.exact or (
+            Pose.facing(self.yaw_deg, self.pitch_deg) if self.yaw_deg or self.pitch_deg else HOME
+        )
+
+    @property
+    def zoom(self) -> float:
+        return self.pose.zoom
+
+    @property
+    def lens_deg(self) -> float:
+        """The home view's angle from left to right, as far as it is known."""
+        return self.survey.lens.angle_deg
 
     def outline(self, area: Outline) -> Points:
         """The area's polygon in fractions of this view. It may reach outside the view, or be empty."""
-        return np.array(area.polygon)
+        if on_picture(area) or (self.pose is HOME and on_home_view(area)):
+            return np.array(area.polygon)
+        return self._fractions(self.survey.boundary(area))
+
+    def corners(self, area: Outline) -> Points:
+        """As `outline`, but only the corners that were drawn, for dragging."""
+        outline = self.outline(area)
+        return outline if len(outline) == len(area.polygon) else outline[:: steps(len(area.polygon))]
 
     def cover(self, areas: Iterable[Outline], rows: int, columns: int) -> Bytes:
         """A mask of this view, at the given size, of every pixel that the areas may touch."""
         mask = np.zeros((rows, columns), np.uint8)
         for area in areas:
-            cv2.fillPoly(mask, [np.round(self.outline(area) * (columns, rows)).astype(np.int32)], 255)
+            fill(mask, self.outline(area) * (columns, rows), 0 if on_picture(area) else self.margin * columns)
         return mask
+
+    def settings_for(self, polygon: ArrayLike) -> dict[str, Any]:
+        """The `polygon`, `view` and `zoom` that fix a polygon in fractions of this view to the scene."""
+        lens = self.survey.lens
+        return self.survey.settings_for(lens.rays(np.asarray(polygon) * lens.size, self.pose), self.pose)
+
+    def _fractions(self, boundary: Rays) -> Points:
+        lens, rays = self.survey.lens, boundary @ self.pose.rotation
+        middle = unit(rays.mean(axis=0))
+        corner = unit(lens.rays(np.zeros((1, 2)), Pose(HOME.rotation, self.pose.zoom)))[0]
+        apart, radius, half_view = np.arccos(np.clip([middle[2], (rays @ middle).min(), corner[2]], -1, 1))
+        if apart > radius + half_view * (1 + 2 * self.margin):
+            return np.empty((0, 2))
+        behind = rays[:, 2] < RIM
+        rays[behind, :2] *= math.sqrt(1 - RIM**2) / (np.hypot(*rays[behind, :2].T)[:, None] + 1e-9)
+        rays[behind, 2] = RIM
+        return lens.positions(rays, Pose(HOME.rotation, self.pose.zoom)) / lens.size
+
+
+def margin_px(lens: Lens, *, moved: bool) -> float:
+    """How far a pose may be out: by what passes for rest or, after a move, by an imperfect lens too."""
+    return 0.015 * lens.columns if moved else 1.0

@@ -22,6 +22,7 @@ class Outline(Section):
     view: tuple[Annotated[float, Field(ge=-360, le=360)], Annotated[float, Field(ge=-90, le=90)]] = setting(
         (0, 0), "The view that the polygon is drawn on, as [yaw, pitch] from home.", unit="°", remote=True
     )
+    zoom: float = setting(1, "That view's magnification, where home has 1.", remote=True, ge=0.2, le=100)
 
     @field_validator("polygon")
     @classmethod

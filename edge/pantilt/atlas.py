@@ -1,0 +1,217 @@
+"""The key views: pictures of known pose, against which every frame is placed so that error cannot grow."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from edge.pantilt.adjust import Bundle, Solution, pack
+from edge.pantilt.align import FAIR, FEWEST, GOOD, STRONG, Aligner, Key, Match
+from edge.pantilt.geometry import Correction, Floats, Lens, Pose, lattice
+from edge.pantilt.shot import Shot
+
+SAME_PLACE = 0.04
+"""Distances between poses are in pictures: at 1, two views just cease to overlap."""
+OVERLAPPING = 0.7
+LOOKS = 4
+"""Keys kept of one place: by day, by lamplight, in infrared."""
+LINKS = 3
+READY = 4
+SEARCHED = 16
+"""Keys tried in one frame by a search of the whole atlas. The next frame goes on from there."""
+SEARCH_ZOOMS = tuple(1.18**power for n in range(1, 6) for power in (0, n, -n))
+KNOWN_LENS = 0.02
+"""The focal length's standard error from which the lens counts as measured."""
+MISFIT_PX = 0.6
+
+
+class Atlas:
+    def __init__(self, lens: Lens, capacity: int) -> None:
+        self.lens = lens
+        self.focal_error = math.inf
+        self.capacity = capacity
+        self.keys: list[Key] = []
+        """Oldest first. The first is the home view."""
+        self.links: dict[tuple[Key, Key], Floats] = {}
+        """The patches that an older key and a newer one share."""
+        self._searches = 0
+        self._solved_with = 0
+        self._usual_misfit = 0.0
+
+    @property
+    def lens_known(self) -> bool:
+        return self.focal_error < KNOWN_LENS
+
+    @property
+    def bytes_per_key(self) -> int:
+        """Its pyramid, its colour and the mask of what in it is not scenery, and its links."""
+        return int(self.lens.rows * self.lens.columns * (4 / 3 + 1 / 8 + 1 / 16)) + 20_000
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.keys) * self.bytes_per_key
+
+    @property
+    def aligner(self) -> Aligner:
+        return Aligner(self.lens, 0.005 if self.lens_known else 0.05)
+
+    def distances(self, pose: Pose) -> Floats:
+        rotations = pose.rotation.T @ np.array([key.pose.rotation for key in self.keys])
+        zooms = np.array([key.pose.zoom for key in self.keys])
+        angles = np.arctan2(rotations[:, :2, 2], rotations[:, 2:, 2])
+        across, down = (angles * self.lens.focal / self.lens.size).T * np.minimum(zooms, pose.zoom)
+        roll = np.arctan2(rotations[:, 1, 0], rotations[:, 0, 0])
+        distances: Floats = np.sqrt(across**2 + down**2 + (roll / 3) ** 2 + np.log(zooms / pose.zoom) ** 2)
+        return distances
+
+    def remoteness(self, pose: Pose, blur: float = 0) -> Floats:
+        """Distances, with a key counting as further away for being more blurred than this."""
+        blurs = np.array([key.blur - blur for key in self.keys]) / self.lens.columns
+        return self.distances(pose) + np.clip(3 * blurs, 0, 0.2)
+
+    def near(self, pose: Pose, count: int, favourite: Key | None = None) -> list[Key]:
+        """The nearest keys. The favourite gets a head start, so that two do not take turns."""
+        distances = self.remoteness(pose) - [SAME_PLACE * (key is favourite) for key in self.keys]
+        order = np.argsort(distances, kind="stable")[:count]
+        return [self.keys[index] for index in order if distances[index] < OVERLAPPING]
+
+    def search(self, shot: Shot) -> Match | None:
+        """Look for a picture that may point anywhere."""
+        batches = math.ceil(len(self.keys) / SEARCHED)
+        sweep, batch = divmod(self._searches, batches)
+        self._searches += 1
+        match = self.slide(self.keys[batch::batches], shot, SEARCH_ZOOMS[sweep % len(SEARCH_ZOOMS)])
+        if match is None or match.support < GOOD or match.agreeing.sum() < 2 * FEWEST:
+            return None
+        self._searches = 0
+        return match
+
+    def slide(self, keys: Iterable[Key], shot: Shot, zoom: float = 1.0) -> Match | None:
+        """The best match with any of these keys, wherever it overlaps them."""
+        aligner = self.aligner
+        guesses = [(score, key, pose) for key in keys for score, pose in aligner.guesses(key, shot, zoom)]
+        guesses.sort(key=lambda guess: -guess[0])
+        return best(aligner.align(key, shot, pose) for _, key, pose in guesses[:3])
+
+    def add(self, key: Key) -> Correction | None:
+        """Take a new key. If it shows the geometry to be wrong, mend that and return the change."""
+        known = len(self.links)
+        if self.keys:
+            self._link(key)
+        fresh = list(self.links)[known:]
+        self.keys.append(key)
+        self._connect()
+        correction = self._adjust(fresh)
+        self._thin(key)
+        return correction
+
+    def rebase(self, pose: Pose) -> Correction:
+        """Make this pose the home view."""
+        poses = (Pose(pose.rotation.T @ k.pose.rotation, k.pose.zoom / pose.zoom) for k in self.keys)
+        return self._adopt(replace(self.lens, focal=self.lens.focal * pose.zoom), tuple(poses))
+
+    def shelve(self, t: float = math.inf) -> None:
+        """Keep ready only the few keys that were of use lately."""
+        for rank, key in enumerate(sorted(self.keys, key=lambda key: -key.used)):
+            if rank >= READY or t - key.used > 60:
+                key.shot.shelve()
+
+    def _link(self, key: Key) -> None:
+        """Tie a key to its nearest, and to the oldest that it overlaps, which is what closes a full turn."""
+        near = self.near(key.pose, len(self.keys))
+        for other in dict.fromkeys(near[:LINKS] + sorted(near, key=self.keys.index)[:1]):
+            match: Match | None = self.aligner.align(other, key.shot, key.pose)
+            if match and match.support < FAIR:
+                match = self.slide([other], key.shot)
+                if match and (match.support < STRONG or self.lens.gap(match.pose, key.pose) > self._drift):
+                    continue
+            if match and match.support >= FAIR and match.coarseness <= 2:
+                keep = match.agreeing | (not self.lens_known)
+                self.links[other, key] = pack(match.there[keep], match.here[keep], match.grips[keep])
+
+    @property
+    def _drift(self) -> float:
+        """The most pixels that a way round through other keys may be out by."""
+        return self.lens.columns / 3
+
+    def _connect(self) -> None:
+        """Give a key that shares no patches with an older one a weak link that says what is assumed."""
+        linked = {newer for _, newer in self.links}
+        for index, key in enumerate(self.keys[1:], 1):
+            if key not in linked:
+                other = self.keys[int(self.distances(key.pose)[:index].argmin())]
+                here = lattice(*[np.linspace(0.2, 0.8, 3)] * 2).reshape(-1, 2) * self.lens.size
+                there = self.lens.positions(self.lens.rays(here, key.pose), other.pose)
+                self.links[other, key] = pack(there, here, np.tile([0.01, 0, 0.01], (len(here), 1)))
+
+    def _bundle(self, pairs: Iterable[tuple[Key, Key]]) -> Bundle:
+        index, pairs = {key: i for i, key in enumerate(self.keys)}, list(pairs)
+        ends = np.array([(index[older], index[newer]) for older, newer in pairs])
+        return Bundle(ends, np.array([self.links[pair] for pair in pairs]))
+
+    def _adjust(self, fresh: list[tuple[Key, Key]]) -> Correction | None:
+        """Changing the geometry costs the background model its learning, so it takes a clear gain."""
+        poses = [key.pose for key in self.keys]
+        if not fresh or self.distances(poses[0]).max() < SAME_PLACE / 2:
+            return None
+        surprising = self._bundle(fresh).misfits(self.lens, poses).max() > MISFIT_PX + 2 * self._usual_misfit
+        learning = self.focal_error > KNOWN_LENS / 8 and len(self.links) >= 1.5 * self._solved_with
+        if not (surprising or learning):
+            return None
+        bundle, self._solved_with = self._bundle(self.links), len(self.links)
+        solution = self._solve(bundle, poses)
+        before, after = bundle.misfits(self.lens, poses), bundle.misfits(solution.lens, solution.poses)
+        self._usual_misfit = float(np.percentile(after, 90))
+        if solution.focal_error > 5 * KNOWN_LENS:
+            return None
+        self.focal_error = solution.focal_error
+        change = abs(math.log(solution.lens.focal / self.lens.focal))
+        if (
+            change > max(KNOWN_LENS, 3 * solution.focal_error)
+            or (before - after).max() > MISFIT_PX + self._usual_misfit
+        ):
+            return self._adopt(solution.lens, solution.poses)
+        return None
+
+    def _solve(self, bundle: Bundle, poses: list[Pose]) -> Solution:
+        """Distortion and angle mimic each other, so distortion is believed only where it clearly helps."""
+        plain = bundle.solve(self.lens, poses, bend=False)
+        bent = bundle.solve(plain.lens, plain.poses, bend=True)
+        clear = abs(bent.lens.bend - self.lens.bend) > max(0.02, 4 * bent.bend_error)
+        return bent if clear else plain
+
+    def _adopt(self, lens: Lens, poses: tuple[Pose, ...]) -> Correction:
+        correction = Correction(self.lens, tuple(key.pose for key in self.keys), lens, poses)
+        self.lens = lens
+        for key, pose in zip(self.keys, poses, strict=True):
+            key.pose = pose
+        return correction
+
+    def _thin(self, newest: Key) -> None:
+        """Drop a surplus look of the same place or, when full, the key that its neighbours best replace."""
+        same = [
+            key for key, far in zip(self.keys, self.distances(newest.pose), strict=True) if far < SAME_PLACE
+        ]
+        if len(same) > LOOKS:
+            self._drop(min(same[1:-1], key=lambda key: key.used))
+        while len(self.keys) > self.capacity:
+            self._drop(
+                min(self.keys[1:-1], key=lambda k: (round(np.sort(self.distances(k.pose))[1], 1), k.used))
+            )
+
+    def _drop(self, key: Key) -> None:
+        self.keys.remove(key)
+        self.links = {pair: table for pair, table in self.links.items() if key not in pair}
+        self._connect()
+
+
+def best(matches: Iterable[Match | None]) -> Match | None:
+    """The first strong match, without trying the rest, or else the best that is fair."""
+    found = None
+    for match in matches:
+        if match and match.support >= (found.support if found else FAIR):
+            found = match
+            if match.support >= STRONG:
+                break
+    return found

@@ -1,0 +1,115 @@
+"""Keeps the mosaic's window under the view, in a projection that suits where the camera goes."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from edge.frame import Bytes
+from edge.pantilt.geometry import HOME, Correction, Lens, Points, Pose, subdivide
+from edge.pantilt.projection import Flat, Projection, Sphere, footprint, laps, levelled, outgrown
+from edge.pantilt.revision import Revision
+from edge.pantilt.survey import Survey, fill, on_home_view, on_picture, steps
+from edge.pantilt.tiles import Mosaic, Place, Rect
+from edge.pantilt.warp import Warp, box, window_for
+from edge.settings.areas import Outline
+
+
+class Ground:
+    def __init__(self, lens: Lens) -> None:
+        self.survey = Survey(lens)
+        self.projection: Projection = Flat(lens)
+        self.mosaic = Mosaic(self._tight(HOME))
+        self.warp = Warp(self.projection, lens, HOME, self.mosaic.rect)
+        self.layout = 0
+        self._polygons: dict[Outline, Points] = {}
+
+    def restart(self, survey: Survey, projection: Projection, pose: Pose) -> None:
+        """Forget every plane."""
+        self.survey, self.projection = survey, projection
+        self.mosaic = self.mosaic.blank(self._tight(pose), projection.turn)
+        self.warp = Warp(projection, survey.lens, pose, self.mosaic.rect)
+        self.redraw()
+
+    def redraw(self) -> None:
+        self.layout += 1
+        self._polygons = {}
+
+    def revise(
+        self, survey: Survey, correction: Correction | None, poses: Sequence[Pose], budget: int
+    ) -> Revision | None:
+        """Change the projection if the last of the poses, or a correction, calls for it."""
+        lens, pose, old = survey.lens, poses[-1], self.projection
+        if survey is not self.survey:
+            self.survey = survey
+            self.redraw()
+        if correction and isinstance(old, Flat) and correction.new_poses[0] is correction.old_poses[0]:
+            # The flat mosaic is the home view, which is no different for knowing its lens.
+            old = self.projection = Flat(lens)
+            correction = None
+        new = Flat(lens) if isinstance(old, Flat) else old
+        if outgrown(new, lens, pose) or (correction and isinstance(new, Sphere)):
+            new = Sphere.of(lens.focal * pose.zoom, new.dip_deg if isinstance(new, Sphere) else 0)
+        if isinstance(new, Sphere) and len(poses) > 1:
+            new = levelled(new, lens, poses)
+        if new == old and correction is None:
+            return None
+        self.projection = new
+        rect = self._tight(pose)
+        revision = Revision(old, new, correction, (rect.left + rect.right) / 2)
+        self.mosaic = revision.carry(self.mosaic, rect, budget)
+        self.redraw()
+        return revision
+
+    def aim(self, pose: Pose, *, resting: bool) -> None:
+        """Move the window. Where the camera has come to rest, it is drawn tight."""
+        present = self.mosaic.rect
+        rect = self._tight(pose, (present.left + present.right) / 2)
+        if not resting:
+            rect = window_for(rect, present, self.projection.turn)
+        if rect != present:
+            self.mosaic.move(rect)
+            self.layout += 1
+        self.warp = Warp(self.projection, self.survey.lens, pose, rect)
+
+    def cover(
+        self, areas: Iterable[Outline], rect: Rect, cell: int = 1, margin: float | None = None
+    ) -> Bytes:
+        mask = np.zeros((rect.shape[0] // cell, rect.shape[1] // cell), np.uint8)
+        reach = margin or 0
+        for area in areas:
+            for polygon in laps(
+                self._polygon(area), self.projection.turn, rect.left - reach, rect.right + reach
+            ):
+                fill(mask, (polygon - rect[:2]) / cell, margin)
+        return mask
+
+    def precious(self, zones: Iterable[Outline], occupants: Points) -> set[Place]:
+        """The tiles with a zone on them or an occupant near."""
+        reach = self.survey.lens.size / 4
+        shapes = [self._polygon(zone) for zone in zones] + [
+            np.array([at - reach, at + reach]) for at in occupants
+        ]
+        places: set[Place] = set()
+        for rect in (box(shape) for shape in shapes if len(shape)):
+            for place in self.mosaic.tiles.keys() - places:
+                corners = np.reshape(Rect.of_tile(place), (2, 2))
+                if corners[0, 1] < rect.bottom and corners[1, 1] > rect.top:
+                    copies = laps(corners, self.projection.turn, rect.left, rect.right)
+                    if any(copy[0, 0] < rect.right and copy[1, 0] > rect.left for copy in copies):
+                        places.add(place)
+        return places
+
+    def _polygon(self, area: Outline) -> Points:
+        lens, flat = self.survey.lens, isinstance(self.projection, Flat)
+        if self.warp.identity if on_picture(area) else flat and on_home_view(area):
+            return np.array(area.polygon) * lens.size
+        if on_picture(area):
+            outline = subdivide(np.array(area.polygon), steps(len(area.polygon))) * lens.size
+            return self.projection.polygon(lens.rays(outline, self.warp.pose))
+        if area not in self._polygons:
+            self._polygons[area] = self.projection.polygon(self.survey.boundary(area))
+        return self._polygons[area]
+
+    def _tight(self, pose: Pose, near: float = 0) -> Rect:
+        rect = box(footprint(self.projection, self.survey.lens, pose, near))
+        return rect._replace(right=min(rect.right, rect.left + (self.projection.turn or rect.shape[1])))

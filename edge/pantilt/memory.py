@@ -1,0 +1,160 @@
+"""The key views, the geometry and the carried planes as plain arrays, to outlast a restart."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from edge.frame import Bytes
+from edge.pantilt.adjust import MOST_BEND, PAIRS
+from edge.pantilt.align import Key
+from edge.pantilt.atlas import Atlas
+from edge.pantilt.geometry import HOME, Lens, Pose
+from edge.pantilt.panorama import Piece, blanked
+from edge.pantilt.projection import Flat, Projection, Sphere
+from edge.pantilt.shot import Shot
+from edge.pantilt.survey import Survey, steps
+from edge.pantilt.tiles import TILE, Array, Mosaic, Rect
+from edge.pantilt.view import View
+from edge.settings.areas import Outline
+
+Memory = dict[str, Array]
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Bearings:
+    """All that is needed to find the place again."""
+
+    atlas: Atlas
+    survey: Survey
+    projection: Projection
+    pose: Pose
+
+
+def pieces(atlas: Atlas, survey: Survey) -> list[Piece]:
+    return [Piece(key.shot.levels[0], key.colour, View.at(survey, key.pose, key.blur)) for key in atlas.keys]
+
+
+def write_bearings(bearings: Bearings, private: Sequence[Outline]) -> Memory:
+    atlas, lens, projection = bearings.atlas, bearings.atlas.lens, bearings.projection
+    pictures = [blanked(piece, private) for piece in pieces(atlas, bearings.survey)]
+    poses, index = (
+        [key.pose for key in atlas.keys] + [bearings.pose],
+        {key: i for i, key in enumerate(atlas.keys)},
+    )
+    memory = {
+        "format": np.array([FORMAT]),
+        "size": np.array([lens.rows, lens.columns]),
+        "lens": np.array([lens.focal, lens.bend, min(atlas.focal_error, 1)], np.float64),
+        "sphere": np.array(
+            [projection.turn, projection.dip_deg if isinstance(projection, Sphere) else 0.0], np.float64
+        ),
+        "rotations": np.array([pose.rotation for pose in poses]),
+        "zooms": np.array([pose.zoom for pose in poses]),
+        "blurs": np.array([key.blur for key in atlas.keys], np.float64),
+        "lumas": np.array([luma for luma, _ in pictures]),
+        "colours": np.array([colour for _, colour in pictures]),
+        "ends": np.array([(index[older], index[newer]) for older, newer in atlas.links], np.int64).reshape(
+            -1, 2
+        ),
+        "links": np.array(list(atlas.links.values())).reshape(-1, PAIRS, 7),
+    }
+    return memory | {f"pin.{name}": rays.copy() for name, rays in bearings.survey.pins.items()}
+
+
+def read_bearings(memory: Mapping[str, Array], rows: int, columns: int, capacity: int) -> Bearings:
+    _require(_array(memory, "format", np.int64, 1)[0] == FORMAT, "it has another format")
+    size = _array(memory, "size", np.int64, 2).tolist()
+    _require(size == [rows, columns], f"it is of {size[1]}x{size[0]} pictures, not {columns}x{rows}")
+    focal, bend, focal_error = _array(memory, "lens", np.float64, 3).tolist()
+    turn, dip_deg = _array(memory, "sphere", np.float64, 2).tolist()
+    _require(1 < focal < 1e5 and MOST_BEND <= bend <= 0, "its lens is impossible")
+    _require(0 <= turn < 1e8 and turn % TILE == 0, "its sphere is impossible")
+    atlas = Atlas(Lens(rows, columns, focal, bend), capacity)
+    atlas.focal_error = focal_error
+    lumas = _array(memory, "lumas", np.uint8, None, rows, columns)
+    count = len(lumas)
+    _require(count > 0, "it has no key views")
+    colours = _array(memory, "colours", np.uint8, count, 2, max(1, rows // 4), max(1, columns // 4))
+    poses, blurs = _poses(memory, count + 1), _array(memory, "blurs", np.float64, count)
+    _require(((blurs >= 0) & (blurs <= columns)).all(), "its blurs are impossible")
+    for luma, pose, colour, blur in zip(lumas, poses, colours, blurs.tolist(), strict=False):
+        hidden = None if luma.all() else (luma == 0).astype(np.uint8)
+        atlas.keys.append(Key(Shot(luma.copy(), hidden), pose, colour.copy(), blur))
+    ends = _array(memory, "ends", np.int64, None, 2).tolist()
+    for (older, newer), table in zip(
+        ends, _array(memory, "links", np.float64, len(ends), PAIRS, 7), strict=True
+    ):
+        _require(0 <= older < newer < count and table[0, 4:].any(), "a link leads nowhere")
+        atlas.links[atlas.keys[older], atlas.keys[newer]] = table
+    pins = {name[4:]: _array(memory, name, np.float64, None, 3) for name in memory if name.startswith("pin.")}
+    _require(all(len(rays) >= 3 * steps(len(rays)) for rays in pins.values()), "an area has no outline")
+    projection = Sphere(int(turn), dip_deg) if turn else Flat(atlas.lens)
+    return Bearings(atlas, Survey(atlas.lens, pins), projection, poses[-1])
+
+
+def write_ground(mosaic: Mosaic, hidden: Callable[[Rect], Bytes]) -> Memory:
+    """The carried planes, zero wherever `hidden` marks a pixel of a tile."""
+    places = sorted(mosaic.places(mosaic.rect) | set(mosaic.tiles))
+    carried = mosaic.carried
+    stacks = {
+        name: np.zeros((len(places), plane.depth, *[TILE // plane.cell] * 2), plane.dtype)
+        for name, plane in carried.items()
+    }
+    mosaic.flush()
+    for number, place in enumerate(places):
+        rect = Rect.of_tile(place)
+        mosaic.read(rect, rect, {name: stack[number] for name, stack in stacks.items()})
+        mask = hidden(rect)
+        for name, plane in carried.items():
+            touched = mask.reshape(TILE // plane.cell, plane.cell, -1, plane.cell).any(axis=(1, 3))
+            stacks[name][number][:, touched] = 0
+    named = {f"plane.{name[0]}.{plane.name}": stacks[name] for name, plane in carried.items()}
+    return {"places": np.array(places, np.int64), **named}
+
+
+def read_ground(memory: Mapping[str, Array], mosaic: Mosaic) -> None:
+    """Fill an empty mosaic. Planes that were not stored stay zero."""
+    if "places" not in memory:
+        return
+    places = _array(memory, "places", np.int64, None, 2).tolist()
+    stacks = {
+        name: _array(memory, stored, plane.dtype, len(places), plane.depth, *[TILE // plane.cell] * 2)
+        for name, plane in mosaic.carried.items()
+        if (stored := f"plane.{name[0]}.{plane.name}") in memory
+    }
+    for number, (column, row) in enumerate(places):
+        rect = Rect.of_tile((column, row))
+        mosaic.write(rect, rect, {name: stack[number] for name, stack in stacks.items()})
+    mosaic.load()
+
+
+def _poses(memory: Mapping[str, Array], count: int) -> list[Pose]:
+    rotations, zooms = (
+        _array(memory, "rotations", np.float64, count, 3, 3),
+        _array(memory, "zooms", np.float64, count),
+    )
+    _require(
+        np.allclose(rotations @ rotations.transpose(0, 2, 1), np.eye(3), atol=1e-4), "a pose is no rotation"
+    )
+    _require(((zooms > 1e-3) & (zooms < 1e3)).all(), "a zoom is impossible")
+    return [
+        HOME if zoom == 1 and np.array_equal(rotation, HOME.rotation) else Pose(rotation, zoom)
+        for rotation, zoom in zip(rotations, zooms.tolist(), strict=True)
+    ]
+
+
+def _array(memory: Mapping[str, Array], name: str, dtype: Any, *shape: int | None) -> Array:
+    _require(name in memory, f"it has no {name}")
+    array = memory[name]
+    fits = array.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, array.shape, strict=True))
+    _require(fits and array.dtype == dtype, f"its {name} have the wrong shape or type")
+    _require(array.dtype.kind != "f" or np.isfinite(array).all(), f"its {name} are not all numbers")
+    return array
+
+
+def _require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise ValueError(f"the stored mosaic cannot be used: {fault}")

@@ -1,0 +1,310 @@
+"""Decides, frame by frame, whether the camera is at rest, moving or lost, and where it points.
+
+At rest, one quick check is all that runs. When it fails, or every few seconds, the frame is compared with
+the key views, and the camera counts as moving only if a new pose explains far more of the picture than the
+old one. Darkness and blankness explain nothing, so they change nothing.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge.frame import Bytes
+from edge.pantilt.align import FAIR, GOOD, STRONG, Key, Match
+from edge.pantilt.atlas import LOOKS, SAME_PLACE, Atlas, best
+from edge.pantilt.geometry import HOME, Correction, Lens, Pose
+from edge.pantilt.rest import STILL_PX, Anchor
+from edge.pantilt.shot import Shot
+
+KEY_SPACING = 0.2
+CHECK_EVERY_S = 10.0
+NEW_LOOK_EVERY_S = 2.0
+SETTLED_PX, SETTLED_S = 0.3, 0.45
+SUDDEN_ZOOMS = (1.18, 1 / 1.18, 1.4, 1 / 1.4)
+CREEP_PX = 2.5
+FORESEEN_PX = 3.0
+"""While the head goes where it is expected, the smallest levels are skipped."""
+BRISK_PX = 2.0
+"""A camera that moved this far in its last frame cannot be assumed to have stayed."""
+LOST_AFTER_S = 2.0
+"""Longer than damaged frames last, or someone takes to pass the lens."""
+AFRESH_AFTER_S = 10.0
+TRACE = 0.12
+"""Support that a different scene does not reach by chance."""
+BLANK, DETAILED = 0.08, 0.3
+
+Avoid = Callable[[Pose], Bytes | None]
+"""Gives a mask of what is not scenery in a picture taken at this pose."""
+
+
+@dataclass
+class Doubt:
+    since: float
+    lit_since: float
+    """Since when there has been enough light to find the place again."""
+
+
+class Tracker:
+    def __init__(self, lens: Lens, capacity: int, avoid: Avoid) -> None:
+        self.atlas = Atlas(lens, capacity)
+        self.former: Atlas | None = None
+        """The atlas that was given up for the present one. It is still looked for."""
+        self.pose = HOME
+        self.speed = 0.0
+        self.verified = True
+        self.doubt: Doubt | None = None
+        """Set while the picture cannot be placed."""
+        self.resting = True
+        self.correction: Correction | None = None
+        self.afresh = False
+        self.restarting = False
+        """Whether the next picture starts a new atlas."""
+        self.changes = 0
+        self._avoid = avoid
+        self._may_have_stayed = True
+        self._anchor: Anchor | None = None
+        self._earlier = np.zeros((lens.rows, lens.columns), np.uint8)
+        self._last: Key | None = None
+        self._favourite: Key | None = None
+        self._velocity = np.zeros(4)
+        self._steady = HOME, 0.0
+        self._t = self._check_at = self._added_at = self._sought_at = -math.inf
+        self._patience = 0.0
+        self._smooth = False
+
+    @property
+    def lost(self) -> bool:
+        return self.doubt is not None and self._t - self.doubt.since >= LOST_AFTER_S
+
+    def resume(self, atlas: Atlas, pose: Pose) -> None:
+        """Take over a stored atlas. A head that is known to turn may have turned since."""
+        self.atlas, self.pose, self.verified = atlas, pose, False
+        self._may_have_stayed = bool(atlas.distances(pose).max() < KEY_SPACING)
+        self._anchor = self._last = self._favourite = None
+
+    def reset(self) -> None:
+        """Take the next picture as home, and look for no other."""
+        self.former, self.restarting = None, True
+
+    def make_home(self) -> Correction | None:
+        """Stop looking for the former atlas, and count poses from the present one."""
+        self.former = None
+        self.changes += 1
+        if self.doubt:
+            self.reset()
+        if self.doubt or self.pose is HOME:
+            return None
+        correction = self.atlas.rebase(self.pose)
+        self.pose, self._last, self._steady = HOME, None, (HOME, self._t)
+        return correction
+
+    def update(self, picture: Bytes | None, t: float) -> None:
+        """Without a picture, the camera is taken to be fixed."""
+        elapsed, self._t = t - self._t, t
+        self.correction, self.afresh, self.speed = None, False, 0.0
+        if self.restarting:
+            self._restart()
+        if picture is None:
+            return
+        if not (self._anchor and t < self._check_at and self._anchor.holds(picture[0])):
+            self._examine(picture, elapsed)
+        np.copyto(self._earlier, picture[0])
+
+    def _examine(self, picture: Bytes, elapsed: float) -> None:
+        frame = Key(Shot.of(picture[0]), self.pose, picture[1:], used=self._t)
+        if not self.atlas.keys:
+            np.copyto(self._earlier, picture[0])
+            self._add(frame)
+        elif self.resting:
+            self._check(
+                frame, elapsed, self._anchor.witness(picture[0]) if self._anchor and self.verified else 0
+            )
+        else:
+            self._follow(frame, elapsed)
+        if self.former and self._t - self._sought_at >= 1:
+            self._seek_former(self.former, frame, elapsed)
+        self.atlas.shelve(self._t)
+        self._anchor = None
+        if self.resting and not self.doubt:
+            self._anchor = Anchor(picture[0], self._earlier, self._avoid(self.pose))
+            # Soon after a change of light there will be more to hold on to; in the dark there will not.
+            unsteady = self._anchor.weak or not self.verified
+            self._patience = min(2 * self._patience + 0.05, 2) if unsteady else 0
+            self._check_at = self._t + (self._patience or (2 if self.former else CHECK_EVERY_S))
+
+    def _check(self, frame: Key, elapsed: float, held: float = 0) -> None:
+        """The camera was at rest, or is in doubt. `held` is the support for rest from the latest frames."""
+        shot, aligner = frame.shot, self.atlas.aligner
+        keys, stayed = self.atlas.near(self.pose, LOOKS, self._favourite), 0.0
+        for key in keys:
+            if (support := aligner.support(key, shot, self.pose, 0)) > stayed:
+                stayed, self._favourite = support, key
+            if support >= STRONG:
+                key.used = self._t
+                return self._stay(verified=True)
+        match = self._locate(shot, self.pose) if shot.detail >= BLANK else None
+        gap = self.atlas.lens.gap(self.pose, match.pose) / match.coarseness if match else 0
+        if match and gap > STILL_PX and self._convincing(match, shot, keys, stayed, held):
+            return self._move(frame, match, elapsed)
+        if max(stayed, held) >= self._trace or (match and gap <= STILL_PX) or self._familiar(shot, keys):
+            self._stay(verified=True)
+            if shot.detail >= BLANK and self._t - self._added_at > NEW_LOOK_EVERY_S:
+                self._add(frame)
+            return None
+        return self._explain(frame, keys, elapsed)
+
+    def _convincing(self, match: Match, shot: Shot, keys: list[Key], stayed: float, held: float) -> bool:
+        """Whether a match shows that the camera moved, and not that a crowd or a lane of traffic did."""
+        if not (match.widespread or self.doubt) or match.support <= 2 * stayed:
+            return False
+        if match.support >= STRONG:
+            # The latest frames cannot speak against a slow creep, which they have shared.
+            return match.support > 2 * held or self.atlas.lens.gap(self.pose, match.pose) < CREEP_PX
+        return held < TRACE and not self._familiar(shot, keys)
+
+    @property
+    def _trace(self) -> float:
+        return TRACE if self._may_have_stayed else FAIR
+
+    def _familiar(self, shot: Shot, keys: list[Key]) -> bool:
+        """Whether the picture, though too changed to match in detail, is in outline where it was."""
+        aligner = self.atlas.aligner
+        if self._may_have_stayed and any(aligner.resembles(key, shot) for key in keys):
+            return True
+        return any(
+            aligner.support(k, shot, self.pose, level) >= 1.5 * self._trace for level in (1, 2) for k in keys
+        )
+
+    def _explain(self, frame: Key, keys: list[Key], elapsed: float) -> None:
+        """Nothing here matches. That is a movement only if both pictures had something to match."""
+        detail, known = frame.shot.detail, max((key.shot.detail for key in keys), default=0)
+        if detail >= BLANK and (match := self.atlas.search(frame.shot)) and match.widespread:
+            self._move(frame, match, elapsed)
+        elif not self._may_have_stayed or (min(detail, known) >= DETAILED and not frame.shot.dark):
+            self._miss(frame)
+        elif known < DETAILED and detail > known + BLANK:
+            self._stay(verified=True)
+            self._add(frame)
+        else:
+            self._stay(verified=known < BLANK or (self.verified and detail < BLANK))
+
+    def _follow(self, frame: Key, elapsed: float) -> None:
+        guess = self.pose.moved(self._velocity * min(elapsed, 1))
+        lens, match = self.atlas.lens, None
+        if self._smooth:
+            for key in self.atlas.near(guess, 1, self._favourite):
+                match = self.atlas.aligner.align(key, frame.shot, guess, close=True)
+        if match is None or match.support < STRONG or lens.gap(guess, match.pose) > FORESEEN_PX:
+            match = self._locate(frame.shot, guess)
+        self._smooth = match is not None and lens.gap(guess, match.pose) < FORESEEN_PX / 2
+        if match and (
+            match.support >= STRONG or not self._may_have_stayed or lens.gap(guess, match.pose) < FORESEEN_PX
+        ):
+            self._move(frame, match, elapsed)
+        else:
+            self.resting, self.verified = True, False
+            self._check(frame, elapsed)
+
+    def _locate(self, shot: Shot, guess: Pose) -> Match | None:
+        """Try the nearest keys; then find a better guess by sliding, and from the last frame."""
+        atlas, aligner = self.atlas, self.atlas.aligner
+        keys = atlas.near(guess, LOOKS, self._favourite)
+        match = best(aligner.align(key, shot, guess) for key in keys[:2])
+        if match and match.support >= STRONG:
+            return match
+        step = None
+        if (last := self._last) is not None:
+            last.shot.avoid(self._avoid(last.pose))
+            step = best(
+                aligner.align(last, shot, guess) if near else atlas.slide([last], shot) for near in (1, 0)
+            )
+        hint = step or atlas.slide(keys[:2], shot)
+        if hint is None and last and not self.doubt:
+            hint = best(atlas.slide([last], shot, zoom) for zoom in SUDDEN_ZOOMS)
+        if hint is None:
+            return match
+        keys = atlas.near(hint.pose, LOOKS, self._favourite)
+        return best([match, best(aligner.align(key, shot, hint.pose) for key in keys)]) or hint
+
+    def _stay(self, *, verified: bool) -> None:
+        self.verified, self.doubt = verified, None
+        if verified:
+            self._may_have_stayed, self._last = True, None
+
+    def _move(self, frame: Key, match: Match, elapsed: float) -> None:
+        lens = self.atlas.lens
+        self.speed = frame.blur = min(lens.gap(self.pose, match.pose), lens.columns)
+        followed = self.verified and not self.doubt and elapsed > 0
+        self._velocity = self.pose.step_to(match.pose) / elapsed if followed else np.zeros(4)
+        self.pose = frame.pose = match.pose
+        self.verified, self.doubt, self._may_have_stayed = True, None, self.speed < BRISK_PX
+        by_key = match.key is not self._last
+        self._last, match.key.used = frame, self._t
+        if by_key:
+            self._favourite = match.key
+        if self.resting or lens.gap(self._steady[0], self.pose) > SETTLED_PX:
+            self._steady = self.pose, self._t
+        self.resting = self._t - self._steady[1] >= SETTLED_S
+        if self.resting and lens.gap(HOME, self.pose) < SETTLED_PX:
+            self.pose = frame.pose = HOME
+        # Keys are closer where the head stops, and while each one may still tell the lens.
+        spacing = KEY_SPACING / (1 if self.atlas.lens_known else 3) / (3 if self.resting else 1)
+        distance = self.atlas.remoteness(self.pose, 2 * self.speed).min()
+        faded = not by_key or match.support < GOOD
+        if distance > spacing or (
+            faded and (distance > 2 * SAME_PLACE or self._t - self._added_at > NEW_LOOK_EVERY_S)
+        ):
+            self._add(frame)
+
+    def _miss(self, frame: Key) -> None:
+        self.verified = False
+        if self.doubt is None:
+            self.doubt = Doubt(self._t, self._t)
+        if frame.shot.dark and frame.shot.detail < DETAILED:
+            self.doubt.lit_since = self._t
+        if self.lost:
+            self._last = None
+        if self._t - self.doubt.lit_since >= AFRESH_AFTER_S:
+            self.former = self.former or self.atlas
+            self.former.shelve()
+            self._restart()
+            frame.pose = HOME
+            self._add(frame)
+
+    def _restart(self) -> None:
+        """A new atlas, which keeps what is known of the lens."""
+        given_up, self.atlas = self.atlas, Atlas(self.atlas.lens, self.atlas.capacity)
+        self.atlas.focal_error = given_up.focal_error
+        self.pose, self.resting, self.afresh, self.restarting, self._anchor = HOME, True, True, False, None
+        self.changes += 1
+        self._stay(verified=True)
+
+    def _seek_former(self, former: Atlas, frame: Key, elapsed: float) -> None:
+        self._sought_at = self._t
+        match = former.search(frame.shot) if frame.shot.detail >= BLANK else None
+        if match is None or not match.widespread:
+            former.shelve()
+            return
+        self.atlas, self.former, self.verified, self.resting = former, None, False, True
+        self.afresh = True
+        self._move(Key(frame.shot, match.pose, frame.colour), match, elapsed)
+        self.changes += 1
+
+    def _add(self, frame: Key) -> None:
+        rows, columns = (max(1, side // 4) for side in frame.shot.levels[0].shape)
+        colour = np.array(
+            [cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_AREA) for plane in frame.colour]
+        )
+        key = Key(
+            Shot(frame.shot.levels[0], self._avoid(frame.pose)), frame.pose, colour, frame.blur, self._t
+        )
+        self.correction = self.atlas.add(key)
+        if self.correction:
+            self.pose = frame.pose = key.pose
+            self._steady = self.pose, self._steady[1]
+            self._velocity[:2] *= self.correction.old_lens.focal / self.correction.new_lens.focal
+        self._favourite, self._added_at = key, self._t
+        self.changes += 1

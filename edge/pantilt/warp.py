@@ -1,0 +1,115 @@
+"""Warps between the picture and the window. Only pictures and masks are warped, never a model's samples."""
+
+import math
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from edge.frame import Bytes
+from edge.pantilt.geometry import HOME, Floats, Lens, Points, Pose, lattice
+from edge.pantilt.projection import Flat, Projection
+from edge.pantilt.sampling import FRACTION, GRAIN, Grid, pack, sample
+from edge.pantilt.tiles import Rect
+
+ROOMY = 1.3
+"""A window this many times larger than it need be is made smaller."""
+
+
+def knots(rows: int, columns: int) -> tuple[Floats, Floats]:
+    """The x and the y of the pixels whose source is worked out exactly. Between them it is interpolated."""
+    return np.arange(0.5, columns + GRAIN, GRAIN), np.arange(0.5, rows + GRAIN, GRAIN)
+
+
+def grid_of(sources: Points) -> Grid:
+    return (np.clip(sources.transpose(2, 0, 1) - 0.5, -8000, 8000) * 2**FRACTION).astype(np.int32, order="C")
+
+
+def warped(picture: Bytes, grid: Grid) -> tuple[Bytes, Bytes]:
+    """Return three planes, sampled from one or three, and a mask of the pixels that came from within them."""
+    words = np.empty((picture.shape[1] + 1, picture.shape[2] + 1), np.uint32)
+    pack(np.ascontiguousarray(picture), words)
+    target = np.empty((4, (grid.shape[1] - 1) * GRAIN, (grid.shape[2] - 1) * GRAIN), np.uint8)
+    sample(words, grid, target[:3], target[3])
+    return target[:3], target[3]
+
+
+def box(points: Points, grain: int = GRAIN) -> Rect:
+    (left, top), (right, bottom) = points.min(axis=0) / grain + 0.01, points.max(axis=0) / grain - 0.01
+    left, top = math.floor(left), math.floor(top)
+    right, bottom = max(math.ceil(right), left + 1), max(math.ceil(bottom), top + 1)
+    return Rect(left * grain, top * grain, right * grain, bottom * grain)
+
+
+def window_for(needed: Rect, present: Rect, turn: int) -> Rect:
+    """A window round the view that moves as little, and changes its shape as seldom, as it can."""
+    rows, columns = (max(pair) for pair in zip(needed.shape, present.shape, strict=True))
+    if rows * columns > ROOMY * math.prod(needed.shape):
+        rows, columns = needed.shape
+    columns = min(columns, turn or columns)
+    if columns == turn == present.shape[1]:
+        left = present.left
+    else:
+        left = min(max(present.left, needed.right - columns), needed.left)
+    top = min(max(present.top, needed.bottom - rows), needed.top)
+    return Rect(left, top, left + columns, top + rows)
+
+
+class Warp:
+    """One pose and one window. Its grids are made when first needed, and serve until either changes."""
+
+    def __init__(self, projection: Projection, lens: Lens, pose: Pose, rect: Rect) -> None:
+        self.projection, self.lens, self.pose, self.rect = projection, lens, pose, rect
+        self.identity = pose is HOME and isinstance(projection, Flat) and rect[:2] == (0, 0)
+        self.area = lens.rows * lens.columns if self.identity else 0
+        """The window's pixels that the view covers, once a picture has been warped."""
+        self._seen: Bytes | None = None
+
+    def to_window(self, picture: Bytes) -> tuple[Bytes, Bytes]:
+        """The picture under the window, and a mask of the pixels that it shows."""
+        if not self.identity:
+            picture, seen = warped(picture, self._inward)
+            if self._seen is None:
+                self._seen, self.area = seen, max(1, cv2.countNonZero(seen))
+            return picture, self._seen
+        rows, columns = self.rect.shape
+        if picture.shape[1:] == (rows, columns):
+            return picture, self._whole
+        padded = np.empty((len(picture), rows, columns), np.uint8)
+        below, right = rows - self.lens.rows, columns - self.lens.columns
+        for plane, target in zip(picture, padded, strict=True):
+            cv2.copyMakeBorder(plane, 0, below, 0, right, cv2.BORDER_REPLICATE, target)
+        return padded, self._whole
+
+    def to_view(self, plane: Bytes) -> Bytes:
+        rows, columns = self.lens.rows, self.lens.columns
+        if self.identity:
+            return plane[:rows, :columns]
+        if self.rect.shape[1] != self.projection.turn:
+            return warped(plane[None], self._outward)[0][0, :rows, :columns]
+        # The seam crosses a view of the pole, and no grid may be interpolated across it.
+        exact = self._in_window(lattice(np.arange(columns) + 0.5, np.arange(rows) + 0.5)) - 0.5
+        x, y = exact.transpose(2, 0, 1).astype(np.float32, order="C")
+        return np.asarray(cv2.remap(plane, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), np.uint8)
+
+    @cached_property
+    def _whole(self) -> Bytes:
+        seen = np.zeros(self.rect.shape, np.uint8)
+        seen[: self.lens.rows, : self.lens.columns] = 255
+        return seen
+
+    @cached_property
+    def _inward(self) -> Grid:
+        xs, ys = knots(*self.rect.shape)
+        rays = self.projection.rays_through(xs + self.rect.left, ys + self.rect.top)
+        return grid_of(self.lens.positions(rays, self.pose))
+
+    @cached_property
+    def _outward(self) -> Grid:
+        return grid_of(self._in_window(lattice(*knots(self.lens.rows, self.lens.columns))))
+
+    def _in_window(self, positions: Points) -> Points:
+        middle = (self.rect.left + self.rect.right) / 2
+        return self.projection.positions(self.lens.rays(positions, self.pose), middle) - np.array(
+            self.rect[:2]
+        )
