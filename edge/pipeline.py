@@ -4,47 +4,44 @@ It does no I/O and reads no clock, so a replay decides exactly what the daemon w
 One thread owns a Pipeline; a Report may go to any thread.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge.background import create_model
 from edge.background.driver import Driver
 from edge.cleanup import clean
-from edge.events import Box, Rejection, Report, TrackView
+from edge.events import Rejection, Report
 from edge.frame import Bytes, Frame
-from edge.light import exposure
-from edge.light import stage as light
-from edge.pantilt.follower import Follower, Sight
-from edge.pantilt.view import Points, View
-from edge.planes import Plane
-from edge.presence import cells
-from edge.presence.boxes import Rect
+from edge.light.exposure import Exposure, measure
+from edge.pantilt import follower
+from edge.pantilt.follower import Sight
 from edge.presence.layout import Layout
-from edge.presence.lens import Condition, Lens
+from edge.presence.lens import Condition
 from edge.presence.reporter import Reporter
-from edge.presence.stage import Presence
-from edge.reduce import Reducer, working_shape
+from edge.reduce import working_shape
 from edge.settings.schema import Settings
+from edge.stages import Memory, Stages
+
+if TYPE_CHECKING:
+    from edge.pantilt.panorama import Panorama
 
 __all__ = ["Memory", "Pipeline", "Report", "warm_up"]
 
-Memory = dict[str, NDArray[Any]]
 # After a longer gap between frames, nothing is assumed to have been seen in between.
 _LONGEST_STEP_S = 1.0
+_LARGEST_SIDE = 4096
 
 
 class Pipeline:
     def __init__(self, settings: Settings) -> None:
-        self.memory_version = 0
-        """Changes when `remember` has something new that is worth storing."""
         self._settings = settings
         self._reporter = Reporter(settings)
-        self._driver = Driver(create_model(settings.detector.method, **settings.detector.options))
-        self._scene: Scene | None = None
+        self._driver = _driver(settings)
+        self._stages: Stages | None = None
         self._t: float | None = None
         self._due_at = 0.0
+        self._changes = 0
 
     def due(self, t: float) -> bool:
         """Whether a frame at this time is wanted, given `detector.max_fps`."""
@@ -52,151 +49,168 @@ class Pipeline:
 
     def process(self, frame: Frame) -> Report:
         """Analyse a frame, due or not."""
-        dt = self._advance(frame.t)
-        if self._scene is None:
-            self._scene = Scene(self._settings, self._driver, frame)
-        return self._scene.process(frame, dt, self._reporter)
+        stages, t = self._stages_for(frame), frame.t
+        dt = self._advance(t)
+        picture = stages.reduce(frame)
+        raining = stages.rain.apply(picture[0], t, dt, turning=bool(stages.sight and stages.sight.speed > 1))
+        exposure = measure(picture[0])
+        condition = stages.lens.judge(exposure, t, dt)
+        damaged = condition is Condition.DAMAGED
+        sight = stages.sight if damaged and stages.sight else stages.place(picture, t)
+        if sight.speed and sight.placed:
+            stages.lens.note_turn(exposure)
+        stages.presence.cell_watch.pass_time(dt)
+        rejections = [Rejection(t, "rain or snow")] if raining else []
+        if condition is Condition.CLEAR and sight.placed:
+            rejections += self._detect(stages, sight, exposure, t, min(dt, _LONGEST_STEP_S))
+        else:
+            stages.mask = np.zeros_like(sight.seen)
+            stages.presence.look_away(dt, out_of_view=condition is Condition.CLEAR)
+            rejections += [Rejection(t, condition.value)] if damaged else []
+        tracks = stages.presence.tracker.tracks
+        return self._reporter.report(
+            t, tracks, stages.lens, sight, stages.layout.visible, stages.in_view, tuple(rejections)
+        )
+
+    def _detect(
+        self, stages: Stages, sight: Sight, exposure: Exposure, t: float, dt: float
+    ) -> list[Rejection]:
+        planes, layout = stages.follower.planes, stages.layout
+        light, model, held = planes("light"), planes("model"), planes("held")[0][0]
+        lit = stages.light.relight(
+            light, sight.picture, layout.watched, layout.watched_cells, held, exposure, t
+        )
+        if lit.reseed is not None:
+            stages.driver.forget(model, lit.reseed)
+        mask = stages.driver.step(model, lit.picture, light[0], layout.watched, held | layout.unwatched, dt)
+        verdict = stages.presence.step(planes("presence"), lit, clean(mask), sight, layout, dt)
+        held &= layout.unwatched
+        held |= verdict.hold
+        stages.light.learn(light, lit, held, layout.unwatched, t)
+        if verdict.absorb is not None:
+            absorb = verdict.absorb & layout.watched
+            stages.light.absorb(light, lit.picture, absorb)
+            stages.driver.forget(model, absorb)
+        stages.mask = verdict.mask
+        stages.lens.note_foreground(verdict.share, t)
+        self._changes += lit.rebased
+        rejections = [Rejection(t, reason, stages.in_view(box)) for reason, box in verdict.rejected]
+        return [*rejections, Rejection(t, "the light was switched")] if lit.switched else rejections
+
+    def _stages_for(self, frame: Frame) -> Stages:
+        """The working size is set by the first frame, unless a stored one of like proportions will do."""
+        if self._stages is None or self._t is None:
+            rows, columns = working_shape(*frame.y.shape)
+            stored = self._stages.shape if self._stages else (0, 0)
+            alike = stored[1] > columns / 2 and abs(stored[0] * columns / (stored[1] * rows) - 1) < 0.03
+            if self._stages is None or not alike:
+                self._stages = Stages(self._settings, self._driver, self._reporter.zones, rows, columns)
+        return self._stages
 
     def _advance(self, t: float) -> float:
         dt, self._t = 0.0 if self._t is None else max(t - self._t, 0), t
         period = 1 / self._settings.detector.max_fps
         # A little early will do: a camera at exactly this rate must not lose frames to jitter.
-        self._due_at = max(self._due_at + period, t + 0.7 * period)
+        self._due_at = min(max(self._due_at + period, t + 0.3 * period), t + 0.9 * period)
         return dt
 
     def configure(self, settings: Settings) -> None:
         """Take new settings, keeping the background and the occupants. The next report shows the effect."""
+        old, new, stages = self._settings.detector, settings.detector, self._stages
+        if (old.method, old.options) != (new.method, new.options):
+            self._driver = _driver(settings)
+        self._reporter.configure(settings, stages.presence.tracker.tracks if stages else [])
+        if stages:
+            stages.follower.configure(settings)
+            stages.layout = Layout(settings, stages.follower)
+            if stages.sight:
+                stages.layout.update(stages.sight)
+            if stages.driver is not self._driver:
+                stages.use(self._driver)
+            if (settings.ignore, settings.privacy) != (self._settings.ignore, self._settings.privacy):
+                stages.presence.cell_watch.distrust()
+        self._settings = settings
 
     def relearn(self) -> None:
-        """Take the next frame as the empty scene, and the zones as being where they belong."""
+        """Take the next frame as the empty scene. Where the camera points stays known."""
+        self._reporter.clear("the scene was learned anew")
+        self._changes += 1
+        if self._stages:
+            self._stages.forget()
 
     def clear(self) -> None:
         """Let go of every occupant, and turn every zone off in the next report."""
+        self._reporter.clear("cleared by a command")
+        if stages := self._stages:
+            stages.presence.tracker.tracks.clear()
+            stages.presence.cell_watch.distrust()
+            stages.light.forget(stages.follower.planes("light"), stages.follower.planes("held")[0][0])
 
     def confirm_zones(self) -> None:
         """The user says that the zones are right as the camera now points."""
+        if self._stages:
+            self._stages.follower.confirm()
 
     def mask(self) -> Bytes:
         """The last frame's foreground in its view, at the working size; above 127 is foreground."""
-        return self._scene.follower.to_view(self._scene.mask)
+        stages = self._running()
+        assert stages.mask is not None
+        return stages.follower.to_view(stages.mask)
 
     def background(self) -> Bytes:
         """The empty scene in the last frame's view, as (3, rows, columns) of Y, U and V."""
-        follower = self._scene.follower
-        return np.stack(
-            [follower.to_view(plane) for plane in self._scene.light.background(follower.planes("light"))]
-        )
+        stages = self._running()
+        scene = stages.light.background(stages.follower.planes("light"))
+        return np.stack([stages.follower.to_view(plane) for plane in scene])
+
+    def panorama(self) -> "Panorama":
+        """All the ground seen so far, with privacy areas black."""
+        return self._running().follower.panorama()
+
+    def _running(self) -> Stages:
+        if self._stages is None or self._t is None:
+            raise ValueError("There is no picture yet.")
+        return self._stages
+
+    @property
+    def memory_version(self) -> int:
+        """Changes when `remember` has something new that is worth storing."""
+        if self._stages is None:
+            return 0
+        occupied = any(zone.occupancy.on for zone in self._reporter.zones.values())
+        # Occupants shift and stir all the time, so while there are any it is always worth storing again.
+        return hash((self._changes, self._stages.follower.version, self._t if occupied else 0))
 
     def remember(self) -> Memory:
         """Copies of the empty scene, the key views and the occupants, with privacy areas blank."""
-        return {}
+        return self._stages.remember() if self._stages else {}
 
     def recall(self, memory: Memory, elapsed_s: float) -> None:
         """Before the first frame, take what `remember` gave. Raises ValueError if it is damaged."""
+        if not memory:
+            return
+        try:
+            rows, columns = map(int, memory["shape"])
+            if not (0 < rows <= _LARGEST_SIDE and 0 < columns <= _LARGEST_SIDE):
+                raise ValueError("the stored picture size is impossible")
+            stages = Stages(self._settings, self._driver, self._reporter.zones, rows, columns)
+            stages.recall(memory, elapsed_s)
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"the stored scene is incomplete: {error}") from error
+        self._stages = stages
 
 
-class Scene:
-    def __init__(self, settings: Settings, driver: Driver, frame: Frame) -> None:
-        shape = working_shape(*frame.y.shape)
-        self.reduce = Reducer(*shape)
-        self.lens = Lens()
-        self.follower = Follower(settings, *shape)
-        self.light = light.Light()
-        self.driver = driver
-        self.presence = Presence()
-        self.layout = Layout(settings)
-        self.follower.declare("light", light.PLANES)
-        self.follower.declare("model", driver.planes)
-        self.follower.declare("presence", cells.PLANES)
-        self.follower.declare("held", [Plane("held", carried=True)])
-        self.sight: Sight | None = None
-        self.mask: Bytes | None = None
-
-    def process(self, frame: Frame, dt: float, reporter: Reporter) -> Report:
-        picture = self.reduce(frame)
-        measured = exposure.measure(picture[0])
-        self.presence.pass_time(dt)
-        condition = self.lens.judge(measured, frame.t, dt)
-        if condition is not Condition.DAMAGED:
-            self._place(picture, frame.t)
-        sight = self.sight
-        if sight.speed and sight.tracking == "ok":
-            self.lens.note_turn(measured)
-        rejected = []
-        if condition is Condition.CLEAR and sight.tracking != "lost":
-            rejected = self._detect(sight, measured, frame.t, min(dt, _LONGEST_STEP_S), reporter)
-        else:
-            self.mask = np.zeros_like(sight.seen)
-            self.presence.look_away(dt, sight.tracking == "lost" and condition is Condition.CLEAR)
-        tracks = self.presence.tracker.tracks
-        rejections = tuple(Rejection(frame.t, reason, self._in_view(box)) for reason, box in rejected)
-        return reporter.report(
-            frame.t, tracks, self.lens, sight, self.layout.visible, self._in_view, rejections
-        )
-
-    def _place(self, picture: Bytes, t: float) -> None:
-        before = self.sight
-        origin = before.origin if before else (0, 0)
-        tracks = self.presence.tracker.tracks
-        occupants = np.array([track.box.centre for track in tracks if track.counted]).reshape(-1, 2) + origin
-        sight = self.sight = self.follower.place(picture, t, self.mask, occupants)
-        self.layout.update(self.follower, sight)
-        if sight.afresh:
-            tracks.clear()
-        elif sight.revised or sight.origin != origin:
-            for track in tracks:
-                corners = np.reshape(track.box, (2, 2)) + origin
-                corners = sight.revised(corners) if sight.revised else corners
-                middle = corners.mean(axis=0, keepdims=True)
-                corners = np.sort(corners + self.follower.to_window(middle) - middle, axis=0)
-                track.move_to(Rect(*corners.ravel().tolist()))
-
-    def _detect(self, sight: Sight, measured: exposure.Exposure, t: float, dt: float, reporter: Reporter):
-        planes, layout = self.follower.planes, self.layout
-        light_state, model_state, held = planes("light"), planes("model"), planes("held")[0][0]
-        lit = self.lit = self.light.relight(light_state, sight.picture, layout.watched, held, measured, t)
-        if lit.reseed is not None:
-            self.driver.forget(model_state, lit.reseed)
-        unwatched = ~layout.watched
-        self.raw = self.driver.step(
-            model_state, lit.picture, light_state[0], layout.watched, held | unwatched, dt
-        )
-        verdict = self.presence.step(
-            planes("presence"),
-            lit,
-            clean(self.raw),
-            layout.watched_cells,
-            dt,
-            sight.view_area,
-            reporter.zones,
-            layout.locate,
-        )
-        held &= unwatched
-        held |= verdict.hold
-        self.light.learn(light_state, lit.picture, held | unwatched, t)
-        if verdict.absorb is not None:
-            absorb = verdict.absorb & layout.watched
-            self.light.absorb(light_state, lit.picture, absorb)
-            self.driver.forget(model_state, absorb)
-        self.mask = verdict.mask
-        self.lens.note_foreground(verdict.share, t)
-        return verdict.rejected
-
-    def _in_view(self, box: Rect) -> Box | None:
-        left, top, right, bottom = box.shifted(*self.sight.origin)
-        corners = self.follower.to_fractions(
-            np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
-        )
-        xs, ys = corners.T.tolist()
-        left, top, right, bottom = max(min(xs), 0), max(min(ys), 0), min(max(xs), 1), min(max(ys), 1)
-        return (left, top, right, bottom) if left < right and top < bottom else None
+def _driver(settings: Settings) -> Driver:
+    return Driver(create_model(settings.detector.method, **settings.detector.options))
 
 
 def warm_up(settings: Settings) -> None:
-    """Compile, or load, every kernel that these settings need."""
+    """Compile, or load, every kernel that these settings need, so that none is compiled while watching."""
     pipeline = Pipeline(settings)
     scene = np.random.default_rng(0).integers(60, 200, (16, 20), np.uint8).repeat(8, 0).repeat(8, 1)
     for number in range(4):
         luma = scene.copy()
         luma[20:90, : 20 * number] = 10
         pipeline.process(Frame(luma, None, None, number / 10, full_range=False))
+    if settings.pantilt.enabled:
+        follower.warm_up()

@@ -164,7 +164,9 @@ def compensate(picture: Bytes, reference: Bytes, wide: NDArray[np.int16], relit:
         for channel in range(1, 3):
             chroma, tint, target = picture[channel, y], wide[channel, y // PATCH], relit[channel, y]
             for x in range(columns):
-                colour = np.int16(np.int16(np.int16(chroma[x] - 128) * np.int16(gain[x] >> 4)) >> 2)
+                colour = np.int16(
+                    np.int16(np.int16(chroma[x] - 128) * np.int16(np.int16(gain[x] + 8) >> 4)) >> 2
+                )
                 cast = np.int16(np.int16(tint[x] * np.int16(new_luma[x] + 16)) >> 5)
-                value = np.int16(np.int16(colour + cast + 514) >> 2)
+                value = np.int16(np.int16(colour + cast + 515) >> 2)
                 target[x] = np.uint8(min(max(value, np.int16(0)), np.int16(255)))

@@ -4,9 +4,12 @@
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.frame import Bytes
 from edge.jit import kernel
+from edge.lanes import choose, towards
+from edge.light.edges import CELL
 
 ERAS_PER_UNIT = 24
 """Eras in one natural-log unit of brightness."""
@@ -24,7 +27,9 @@ def count_behind(eras: Bytes, seen: Bytes, era: int) -> int:
 
 
 @kernel
-def catch_up(reference: Bytes, eras: Bytes, seen: Bytes, era: int, gains: Bytes, changed: Bytes) -> None:
+def catch_up(
+    reference: Bytes, eras: Bytes, seen: Bytes, era: int, gains: NDArray[np.int32], changed: Bytes
+) -> None:
     """Bring ground that is back in view to the present light. `gains[e]` is in 256ths, from era e."""
     for y in range(eras.shape[0]):
         for x in range(eras.shape[1]):
@@ -43,15 +48,20 @@ def take(picture: Bytes, where: Bytes, reference: Bytes) -> None:
     for channel in range(3):
         source, target = picture[channel].reshape(-1), reference[channel].reshape(-1)
         for i in range(chosen.size):
-            target[i] = (source[i] & chosen[i]) | (target[i] & ~chosen[i])
+            target[i] = choose(chosen[i], source[i], target[i])
 
 
 @kernel
-def creep(picture: Bytes, hold: Bytes, reference: Bytes) -> None:
-    """Move each pixel that is not held one level towards the picture: in time, to its median."""
-    held = hold.reshape(-1)
-    for channel in range(3):
-        source, target = picture[channel].reshape(-1), reference[channel].reshape(-1)
-        for i in range(held.size):
-            step = np.uint8(np.uint8(source[i] > target[i]) - np.uint8(source[i] < target[i]))
-            target[i] = np.uint8(target[i] + (step & ~held[i]))
+def creep(picture: Bytes, cells: Bytes, hold: Bytes, reference: Bytes) -> None:
+    """In the given cells, move each pixel that is not held one level towards the picture."""
+    for row in range(cells.shape[0]):
+        for column in range(cells.shape[1]):
+            if not cells[row, column]:
+                continue
+            for y in range(CELL * row, CELL * row + CELL):
+                for x in range(CELL * column, CELL * column + CELL):
+                    if not hold[y, x]:
+                        for channel in range(3):
+                            reference[channel, y, x] = towards(
+                                reference[channel, y, x], picture[channel, y, x], 1
+                            )

@@ -7,6 +7,7 @@ anew, except behind occupants, where the old one is carried into the new light.
 
 import math
 from dataclasses import dataclass
+from typing import cast
 
 import cv2
 import numpy as np
@@ -30,7 +31,8 @@ _SETTLE_S = 1.0
 _MISFIT = 0.08
 _STRAIN = 0.45
 _STRAIN_S = 3.0
-_CREEP_S = 0.25
+_CREEP_S = 0.19
+_REFRESH_S = 30.0
 _GREY = 1.0
 
 
@@ -52,17 +54,25 @@ class Light:
         self.era = reference.FIRST_ERA
         self._switched_at = -math.inf
         self._relaxed_at: float | None = None
-        self._crept_at = -math.inf
+        self._crept_at = self._refreshed_at = -math.inf
         self._grey: bool | None = None
 
     def relight(
-        self, state: Planes, picture: Bytes, seen: Bytes, held: Bytes, exposure: Exposure, t: float
+        self,
+        state: Planes,
+        picture: Bytes,
+        seen: Bytes,
+        valid: Bytes,
+        held: Bytes,
+        exposure: Exposure,
+        t: float,
     ) -> Lit:
-        """`held` marks the pixels that occupants covered in the last frame."""
+        """`valid` is `seen` by cells. `held` marks the pixels that occupants covered in the last frame."""
         known, eras, field = state[0], state[1][0], state[2]
         reseed, fresh = self._welcome(state, seen)
-        valid = halve(halve(seen if fresh is None else seen & ~fresh))
-        if not (valid == 255).any():
+        if fresh is not None:
+            valid = halve(halve(seen & ~fresh))
+        if fresh is not None and not (valid == 255).any():
             field[0], field[1:] = math.log(exposure.boost), 0
         free = _mask((valid == 255) & (halve(halve(held)) == 0))
         changed, jump = self._fit(picture, known, valid, free, field)
@@ -75,18 +85,32 @@ class Light:
         misfit = t - self._switched_at < _SETTLE_S and _share(changed, free) > _MISFIT
         if not (misfit or self._strained(field, exposure, t)):
             return Lit(relit, changed, reseed, jump, False)
-        relit = self._rebase(state, picture, seen, held, exposure.boost)
+        # When the old reference still fits, a changed edge is someone arriving, who must not be learned.
+        kept = held if misfit else held | _around(changed, held.shape)
+        relit = self._rebase(state, picture, seen, kept, exposure.boost)
         self._relaxed_at = t
         changed = edges.compare(halve(relit[0]), halve(known[0]), 1, valid)
         return Lit(relit, changed, seen, True, True)
 
-    def learn(self, state: Planes, relit: Bytes, hold: Bytes, t: float) -> None:
-        if t - self._crept_at >= _CREEP_S:
+    def learn(self, state: Planes, lit: Lit, held: Bytes, unseen: Bytes, t: float) -> None:
+        """Mend the reference where its edges are wrong.
+
+        Elsewhere it learns very slowly. The gain is fitted there, so the two would chase each other's
+        rounding errors, and drift away from the held pixels.
+        """
+        if t - self._refreshed_at >= _REFRESH_S:
+            self._refreshed_at = t
+            reference.creep(lit.picture, np.ones_like(lit.edges), held | unseen, state[0])
+        elif t - self._crept_at >= _CREEP_S:
             self._crept_at = t
-            reference.creep(relit, hold, state[0])
+            reference.creep(lit.picture, lit.edges, held | unseen, state[0])
 
     def absorb(self, state: Planes, relit: Bytes, where: Bytes) -> None:
         reference.take(relit, where, state[0])
+
+    def forget(self, state: Planes, where: Bytes) -> None:
+        """Have these pixels taken from the next picture."""
+        state[1][0] &= ~where
 
     def background(self, state: Planes) -> Bytes:
         """The empty scene in the present light."""
@@ -116,11 +140,12 @@ class Light:
         change, _ = gain.overall_change(means[0], known_means[0], usable, field)
         gain.refit(means, known_means, usable, change, field)
         was_grey, self._grey = self._grey, _colourfulness(means) < _GREY
-        return changed, abs(change) > _SWITCH or was_grey not in (None, self._grey)
+        return changed, abs(change) > _SWITCH or was_grey != self._grey
 
     def _strained(self, field: gain.Field, exposure: Exposure, t: float) -> bool:
         """Whether the gain has long been far from what this picture needs, amplifying noise or clipping."""
-        if self._relaxed_at is None or np.abs(field[0] - math.log(exposure.boost)).mean() < _STRAIN:
+        strain = cv2.norm(field[0] - math.log(exposure.boost), cv2.NORM_L1) + cv2.norm(field[1:], cv2.NORM_L1)
+        if self._relaxed_at is None or strain < _STRAIN * field[0].size:
             self._relaxed_at = t
         return t - self._relaxed_at > _STRAIN_S
 
@@ -156,6 +181,11 @@ def _whole_patches(cells: Bytes) -> Bytes:
 
 def _mask(condition: NDArray[np.bool_]) -> Bytes:
     return np.negative(condition.view(np.uint8))
+
+
+def _around(cells: Bytes, shape: tuple[int, ...]) -> Bytes:
+    grown = cv2.dilate(_mask(cells != 0), np.ones((3, 3), np.uint8))
+    return cast(Bytes, cv2.resize(grown, shape[::-1], interpolation=cv2.INTER_NEAREST))
 
 
 def _share(cells: Bytes, among: Bytes) -> float:

@@ -6,15 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.jit import kernel
+from edge.jit import kernel, row_kernel
 from edge.light.edges import CELL, LOST_EDGE, NEW_EDGE
 from edge.presence.boxes import Rect
-from edge.presence.cells import FOREGROUND, QUIET, RESTLESS, RETURNED
+from edge.presence.cells import FOREGROUND, LINGERED, QUIET, RESTLESS, RETURNED, TICKS_PER_S, UNREST, Cells
 
 MAX_BLOBS = 48
 """Only the largest are followed, which bounds the cost of a frame of pure noise."""
 _JUST_MOVED_TICKS = 4
-_RESTLESS_LEVEL = 96
+# A cell that has been foreground for this long is covered by something, however much it stirs.
+_COVERED_TICKS = 4 * TICKS_PER_S
 # The least number of changed edges for each cell of outline. Below it, the change fades out like light.
 _EDGED = 0.3
 _GHOSTLY = 1.5
@@ -24,21 +25,25 @@ _GHOSTLY = 1.5
 class Evidence:
     """Counts of cells. They add up, so a track in several pieces is judged as one."""
 
-    cells: int
-    outline: int
-    new_outline: int
-    lost_outline: int
-    changed_edges: int
-    moved: int
-    restless: int
-    returned: int
-    cut: int
-    """Outline cells at the edge of what can be seen."""
-    sum_x: int
-    sum_y: int
+    cells: int = 0
+    fill: int = 0
+    """255 for each full cell."""
+    outline: int = 0
+    new_outline: int = 0
+    lost_outline: int = 0
+    changed_edges: int = 0
+    moved: int = 0
+    restless: int = 0
+    returned: int = 0
+    sum_x: int = 0
+    sum_y: int = 0
 
     def __add__(self, other: "Evidence") -> "Evidence":
         return Evidence(*(getattr(self, name) + getattr(other, name) for name in _COUNTS))
+
+    @property
+    def pixels(self) -> float:
+        return self.fill * CELL**2 / 255
 
     @property
     def only_light(self) -> bool:
@@ -49,13 +54,23 @@ class Evidence:
         """The outline is in the reference and not in the picture: something has gone from here."""
         return self.lost_outline > _GHOSTLY * self.new_outline
 
+    @property
+    def surely_ghost(self) -> bool:
+        """Enough to cut it out of a larger blob. Where someone matches what is behind them, a little is lost too."""
+        return self.lost_outline > 2.5 * self.new_outline + 4 and self.lost_outline > 0.4 * self.outline
+
+    @property
+    def striding(self) -> bool:
+        """Moving as a whole, not just a hand or a head."""
+        return self.moved > 0.25 * self.outline
+
     def moving(self, stir: float) -> bool:
         """`stir` is the share of the background's cells that seem to move, through rain or shake."""
         return self.moved >= 1.5 + 0.03 * self.outline + 3 * stir * self.cells
 
 
 _COUNTS = tuple(field.name for field in fields(Evidence))
-_CELLS, _OUTLINE, _NEW, _LOST, _CHANGED, _MOVED, _RESTLESS, _RETURNED, _CUT, _SUM_X, _SUM_Y = range(
+_CELLS, _FILL, _OUTLINE, _NEW, _LOST, _CHANGED, _MOVED, _RESTLESS, _RETURNED, _SUM_X, _SUM_Y = range(
     len(_COUNTS)
 )
 _LEFT, _TOP, _RIGHT, _BOTTOM = range(len(_COUNTS), len(_COUNTS) + 4)
@@ -78,9 +93,10 @@ class Labelled:
     stir: float
 
 
-def find(fill: Bytes, valid: Bytes, edges: Bytes, history: Bytes, least_cells: int) -> Labelled:
-    labels = np.zeros(fill.shape, np.int32)
-    table, stirring, calm = _label(fill, valid, edges, history, labels)
+def find(cells: Cells, least_cells: int, quiet_ticks: int = 0) -> Labelled:
+    """With `quiet_ticks`, only cells that have not moved for that long are joined."""
+    labels = np.zeros(cells.fill.shape, np.int32)
+    table, stirring, calm = _label(cells.fill, cells.valid, cells.edges, cells.history, quiet_ticks, labels)
     chosen = np.flatnonzero(table[:, _CELLS] >= least_cells)
     if len(chosen) > MAX_BLOBS:
         chosen = chosen[np.argsort(-table[chosen, _CELLS], kind="stable")[:MAX_BLOBS]]
@@ -93,7 +109,7 @@ def find(fill: Bytes, valid: Bytes, edges: Bytes, history: Bytes, least_cells: i
 
 @kernel
 def _label(
-    fill: Bytes, valid: Bytes, edges: Bytes, history: Bytes, labels: NDArray[np.int32]
+    fill: Bytes, valid: Bytes, edges: Bytes, history: Bytes, quiet_ticks: int, labels: NDArray[np.int32]
 ) -> tuple[NDArray[np.int32], int, int]:
     """Returns a row of counts for each blob, and how many background cells did and did not just move."""
     rows, columns = fill.shape
@@ -106,13 +122,15 @@ def _label(
                 moved = history[QUIET, y, x] < _JUST_MOVED_TICKS
                 stirring += moved & (edges[y, x] == 0)
                 calm += (not moved) & (valid[y, x] == 255)
-            elif labels[y, x] == 0:
+            elif labels[y, x] == 0 and history[QUIET, y, x] >= quiet_ticks:
                 count += 1
-                _flood(y, x, count, fill, valid, edges, history, labels, waiting, table[count - 1])
+                _flood(
+                    y, x, count, fill, valid, edges, history, quiet_ticks, labels, waiting, table[count - 1]
+                )
     return table[:count], stirring, calm
 
 
-@kernel
+@row_kernel
 def _flood(
     y: int,
     x: int,
@@ -121,6 +139,7 @@ def _flood(
     valid: Bytes,
     edges: Bytes,
     history: Bytes,
+    quiet_ticks: int,
     labels: NDArray[np.int32],
     waiting: NDArray[np.int32],
     row: NDArray[np.int32],
@@ -132,25 +151,25 @@ def _flood(
     while count:
         count -= 1
         y, x = waiting[count] >> 16, waiting[count] & 0xFFFF
-        outline = cut = False
+        outline = False
         for j in range(y - 1, y + 2):
             for i in range(x - 1, x + 2):
                 if not (0 <= j < rows and 0 <= i < columns) or valid[j, i] != 255:
-                    cut = True
-                elif fill[j, i] < FOREGROUND:
+                    continue
+                if fill[j, i] < FOREGROUND:
                     outline |= j == y or i == x
-                elif labels[j, i] == 0:
+                elif labels[j, i] == 0 and history[QUIET, j, i] >= quiet_ticks:
                     labels[j, i], waiting[count] = label, j << 16 | i
                     count += 1
         row[_CELLS] += 1
+        row[_FILL] += fill[y, x]
         row[_OUTLINE] += outline
         row[_NEW] += outline and edges[y, x] == NEW_EDGE
         row[_LOST] += outline and edges[y, x] == LOST_EDGE
         row[_CHANGED] += edges[y, x] != 0
         row[_MOVED] += history[QUIET, y, x] < _JUST_MOVED_TICKS
-        row[_RESTLESS] += history[RESTLESS, y, x] >= _RESTLESS_LEVEL
+        row[_RESTLESS] += history[UNREST, y, x] >= RESTLESS and history[LINGERED, y, x] < _COVERED_TICKS
         row[_RETURNED] += history[RETURNED, y, x] != 0
-        row[_CUT] += cut
         row[_SUM_X] += x
         row[_SUM_Y] += y
         row[_LEFT], row[_TOP] = min(row[_LEFT], x), min(row[_TOP], y)

@@ -1,19 +1,26 @@
 """What each cell of 4x4 pixels has been doing: moving, flickering, lingering or out of view."""
 
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.jit import kernel
+from edge.jit import row_kernel
+from edge.lanes import at_least, both, choose, distance, either, least, minus, most, plus, shifted, unless
 from edge.light.edges import CELL
-from edge.planes import Plane
+from edge.light.stage import Lit
+from edge.planes import Plane, Planes
+from edge.reduce import halve
 
 TICKS_PER_S = 20
 PLANES = (
     Plane("history", depth=6, cell=CELL),
-    Plane("seen_at", np.uint32, cell=CELL, carried=True),
+    Plane("seen_at", np.int64, cell=CELL, carried=True),
 )
-LEVEL, PENDING, QUIET, LINGERED, RESTLESS, RETURNED = range(6)
+LEVEL, PENDING, QUIET, LINGERED, UNREST, RETURNED = range(6)
 """The layers of `history`:
 
 LEVEL     the cell's brightness when it last moved. Comparing with this, not with the last frame,
@@ -21,20 +28,78 @@ LEVEL     the cell's brightness when it last moved. Comparing with this, not wit
 PENDING   whether it differed from that in the last frame.
 QUIET     ticks since it moved.
 LINGERED  ticks for which it has been foreground; 0 while it is background.
-RESTLESS  rises each time it turns foreground, and sinks with time: leaves, water, a screen.
+UNREST    rises in each second in which it moves, and sinks slowly. Above RESTLESS: leaves, water, a screen.
 RETURNED  ticks left in which it counts as just back in view.
 """
 FOREGROUND = 80
 """The share of a cell's pixels, out of 255, that makes it foreground."""
-_LEAST_MOVE = 9
-_RESTLESS_STEP = 24
+RESTART = 255
+RESTLESS = 64
+_LEAST_MOVE = 10
+_UNREST_RISE = 16
+_UNREST_FALL = 1
+# New ground counts as restless until it has been seen to be calm.
+_FIRST_UNREST = RESTLESS + 5 * _UNREST_FALL
+_PATIENT_S = 0.21
 _AWAY_TICKS = 2 * TICKS_PER_S
 _RETURN_TICKS = 2 * TICKS_PER_S
 
 
-@kernel
-def note_returns(
-    valid: Bytes, seen_at: NDArray[np.uint32], now: int, last: int, since: int, history: Bytes
+@dataclass(frozen=True)
+class Cells:
+    """One frame, cell by cell."""
+
+    fill: Bytes
+    """How much of each is foreground, out of 255."""
+    valid: Bytes
+    """255 where the whole cell is watched."""
+    edges: Bytes
+    history: Bytes
+
+
+class CellWatch:
+    def __init__(self) -> None:
+        self.tick = 1
+        """The cells' clock. It runs on from one start of the daemon to the next."""
+        self._last_tick = 0
+        self._trusted_since = 0
+        self._owed = 0.0
+
+    @property
+    def trusted_s(self) -> float:
+        """For how long the reference has stood without being taken anew."""
+        return (self.tick - self._trusted_since) / TICKS_PER_S
+
+    def pass_time(self, dt: float) -> None:
+        ticks, self._owed = divmod(self._owed + dt * TICKS_PER_S + 1e-6, 1)
+        self.tick += int(ticks)
+
+    def distrust(self) -> None:
+        """What has changed on ground that is now out of view shall not be taken for an arrival."""
+        self._trusted_since = self.tick
+
+    def resume(self, tick: int, *, trusted: bool) -> None:
+        self.tick = self._last_tick = max(tick, 0) + 2 * _AWAY_TICKS
+        self._trusted_since = 0 if trusted else self.tick
+
+    def update(self, state: Planes, lit: Lit, mask: Bytes, valid: Bytes, dt: float) -> Cells:
+        history, ticks = state[0], min(self.tick - self._last_tick, 255)
+        if lit.rebased:
+            self.distrust()
+        _note_returns(valid, state[1][0], self.tick, self._last_tick, self._trusted_since, history)
+        luma = cv2.copyMakeBorder(halve(halve(lit.picture[0])), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+        _note_movement(cast(Bytes, luma), valid, ticks, 255 * (dt < _PATIENT_S), 255 * lit.switched, history)
+        fill = halve(halve(mask))
+        _note_foreground(fill, valid, ticks, history)
+        if self.tick // TICKS_PER_S != self._last_tick // TICKS_PER_S:
+            _note_restlessness(valid, history)
+        self._last_tick = self.tick
+        return Cells(fill, valid, lit.edges, history)
+
+
+@row_kernel
+def _note_returns(
+    valid: Bytes, seen_at: NDArray[np.int64], now: int, last: int, since: int, history: Bytes
 ) -> None:
     """Restart the history of cells that were out of view at `last`.
 
@@ -45,46 +110,57 @@ def note_returns(
             if valid[y, x] != 255:
                 continue
             then = seen_at[y, x]
-            if then != last:
-                history[PENDING, y, x], history[QUIET, y, x], history[LINGERED, y, x] = 255, 255, 0
+            if then != last or then == 0:
+                history[PENDING, y, x], history[QUIET, y, x], history[LINGERED, y, x] = RESTART, 255, 0
+                if then == 0:
+                    history[UNREST, y, x] = _FIRST_UNREST
                 history[RETURNED, y, x] = _RETURN_TICKS if since < then < now - _AWAY_TICKS else 0
             seen_at[y, x] = now
 
 
-@kernel
-def note_movement(luma: Bytes, valid: Bytes, ticks: int, patient: bool, deaf: bool, history: Bytes) -> None:
-    """`luma` has a border of one cell. When `patient`, a change must last two frames, which rain does not.
+@row_kernel
+def _note_movement(luma: Bytes, valid: Bytes, ticks: int, patient: int, deaf: int, history: Bytes) -> None:
+    """`luma` has a border of one cell. `patient` and `deaf` are 0 or 255.
 
-    When `deaf`, and where PENDING is 255, the new brightness is taken without counting as movement.
+    When `patient`, a change must last two frames, which a raindrop or a glint does not. When `deaf`,
+    and where PENDING is RESTART, the new brightness is taken without counting as movement.
     """
-    elapsed = np.uint8(min(ticks, 255))
     for y in range(valid.shape[0]):
         above, row, below, shown = luma[y], luma[y + 1], luma[y + 2], valid[y]
         levels, pending, quiet = history[LEVEL, y], history[PENDING, y], history[QUIET, y]
         for x in range(shown.size):
             level = row[x + 1]
-            highest = max(max(row[x], row[x + 2]), max(above[x + 1], below[x + 1]))
-            lowest = min(min(row[x], row[x + 2]), min(above[x + 1], below[x + 1]))
+            highest = most(most(row[x], row[x + 2]), most(above[x + 1], below[x + 1]))
+            lowest = least(least(row[x], row[x + 2]), least(above[x + 1], below[x + 1]))
             # Beside a strong edge, a fraction of a pixel of camera shake changes a cell a good deal.
-            margin = np.uint8(_LEAST_MOVE + (np.uint8(highest - lowest) >> 3))
-            differs = (np.uint8(max(level, levels[x]) - min(level, levels[x])) > margin) & (shown[x] == 255)
-            restart = deaf | (pending[x] == 255)
-            moved = differs & ((pending[x] == 1) | (not patient)) & (not restart)
-            levels[x] = level if moved | restart else levels[x]
-            pending[x] = np.uint8(differs & (not moved) & (not restart))
-            quiet[x] = np.uint8(0) if moved else np.uint8(min(quiet[x], np.uint8(255 - elapsed)) + elapsed)
+            margin = plus(_LEAST_MOVE, shifted(minus(highest, lowest), 3))
+            restart = either(deaf, at_least(pending[x], RESTART))
+            differs = unless(
+                both(at_least(distance(level, levels[x]), margin), at_least(shown[x], 255)), restart
+            )
+            moved = unless(differs, unless(patient, at_least(pending[x], 1)))
+            levels[x] = choose(either(moved, restart), level, levels[x])
+            pending[x] = both(unless(differs, moved), 1)
+            quiet[x] = unless(plus(quiet[x], ticks), moved)
 
 
-@kernel
-def note_foreground(fill: Bytes, ticks: int, calming: int, history: Bytes) -> None:
-    elapsed, calm = np.uint8(min(ticks, 254)), np.uint8(min(calming, 255))
-    fills, lingered = fill.reshape(-1), history[LINGERED].reshape(-1)
-    restless, returned = history[RESTLESS].reshape(-1), history[RETURNED].reshape(-1)
-    for i in range(fills.size):
-        foreground = fills[i] >= np.uint8(FOREGROUND)
-        rise = np.uint8(_RESTLESS_STEP if foreground & (lingered[i] == 0) else 0)
-        risen = np.uint8(min(restless[i], np.uint8(255 - rise)) + rise)
-        restless[i] = np.uint8(max(risen, calm) - calm)
-        longer = np.uint8(min(max(lingered[i], np.uint8(1)), np.uint8(255 - elapsed)) + elapsed)
-        lingered[i] = longer if foreground else np.uint8(0)
-        returned[i] = np.uint8(max(returned[i], elapsed) - elapsed)
+@row_kernel
+def _note_foreground(fill: Bytes, valid: Bytes, ticks: int, history: Bytes) -> None:
+    for y in range(fill.shape[0]):
+        fills, shown, lingered, returned = fill[y], valid[y], history[LINGERED, y], history[RETURNED, y]
+        for x in range(fills.size):
+            fills[x] = both(fills[x], at_least(shown[x], 255))
+            lingered[x] = both(plus(most(lingered[x], 1), ticks), at_least(fills[x], FOREGROUND))
+            returned[x] = minus(returned[x], ticks)
+
+
+@row_kernel
+def _note_restlessness(valid: Bytes, history: Bytes) -> None:
+    """Call once a second."""
+    for y in range(valid.shape[0]):
+        shown, quiet, unrest = valid[y], history[QUIET, y], history[UNREST, y]
+        for x in range(shown.size):
+            moved = unless(_UNREST_RISE, at_least(quiet[x], TICKS_PER_S))
+            unrest[x] = choose(
+                at_least(shown[x], 255), minus(plus(unrest[x], moved), _UNREST_FALL), unrest[x]
+            )

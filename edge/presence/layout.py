@@ -20,34 +20,37 @@ _VISIBLE = 0.5
 class Layout:
     """Drawn again only when the camera moves."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, follower: Follower) -> None:
         self._zones = settings.zones
         self._blind_spots = [*settings.ignore.values(), *settings.privacy.values()]
         self._drawn_for: int | None = None
         self._masks: NDArray[np.bool_] | None = None
         self._sizes: list[int] = []
         self._allowed: Bytes | None = None
-        self._follower: Follower | None = None
+        self._follower = follower
         self.watched: Bytes = np.zeros((0, 0), np.uint8)
         """The window's pixels that are in view and not ignored."""
-        self.watched_cells: Bytes = self.watched
+        self.unwatched = self.watched_cells = self._seen = self.watched
         self.visible: dict[str, bool] = {}
 
-    def update(self, follower: Follower, sight: Sight) -> None:
+    def update(self, sight: Sight) -> None:
         redraw = sight.layout != self._drawn_for or sight.seen.shape != self.watched.shape
         if redraw:
-            self._drawn_for, self._follower, self._masks = sight.layout, follower, None
-            self._allowed = ~follower.cover(self._blind_spots) if self._blind_spots else None
-        self.watched = sight.seen if self._allowed is None else sight.seen & self._allowed
-        self.watched_cells = halve(halve(self.watched))
+            self._drawn_for, self._masks = sight.layout, None
+            self._allowed = ~self._follower.cover(self._blind_spots) if self._blind_spots else None
+        if redraw or sight.seen is not self._seen or sight.speed:
+            self._seen = sight.seen
+            self.watched = sight.seen if self._allowed is None else sight.seen & self._allowed
+            self.unwatched = ~self.watched
+            self.watched_cells = halve(halve(self.watched))
         if redraw or sight.speed:
             self.visible = {
-                name: follower.share_in_view(zone) >= _VISIBLE for name, zone in self._zones.items()
+                name: self._follower.share_in_view(zone) >= _VISIBLE for name, zone in self._zones.items()
             }
 
     def locate(self, track: Track, labels: NDArray[np.int32]) -> frozenset[str]:
         """The zones that a track's blobs are in."""
-        if not self._zones or self._follower is None:
+        if not self._zones:
             return frozenset({ALL})
         if self._masks is None:
             self._masks = np.stack([self._follower.cover([zone], CELL) for zone in self._zones.values()]) != 0

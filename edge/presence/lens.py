@@ -36,7 +36,7 @@ class Lens:
         self.dark = False
         self.tamper = False
         self._since = 0.0
-        self._usual_detail = 0.0
+        self.usual_detail = 0.0
         self._usual_flat_rows: float | None = None
         self._closing_at = -math.inf
 
@@ -65,10 +65,10 @@ class Lens:
 
     def note_turn(self, exposure: Exposure) -> None:
         """A camera that is followed onto a blank wall has not been tampered with."""
-        self._usual_detail = min(self._usual_detail, exposure.detail)
+        self.usual_detail = min(self.usual_detail, exposure.detail)
 
     def _condition(self, exposure: Exposure, t: float) -> Condition:
-        blind = self._usual_detail > _LEAST_DETAIL and exposure.detail < _BLIND * self._usual_detail
+        blind = self.usual_detail > _LEAST_DETAIL and exposure.detail < _BLIND * self.usual_detail
         if exposure.bright < _BLACK or (blind and exposure.bright < _DIM):
             closed = self.condition is Condition.COVERED or t - self._closing_at < _CLOSING_S
             return Condition.COVERED if closed else Condition.DARK
@@ -80,9 +80,9 @@ class Lens:
 
     def _get_used_to(self, exposure: Exposure, elapsed_s: float) -> None:
         if self._usual_flat_rows is None:
-            self._usual_flat_rows, self._usual_detail = exposure.flat_rows, exposure.detail
+            self._usual_flat_rows, self.usual_detail = exposure.flat_rows, exposure.detail
         # Detail is learned quickly and forgotten slowly, so that a lens turned out of focus is noticed.
-        rising = exposure.detail > self._usual_detail
+        rising = exposure.detail > self.usual_detail
         rate = min(elapsed_s / (5 if rising else _FORGET_DETAIL_S), 1)
-        self._usual_detail += rate * (exposure.detail - self._usual_detail)
+        self.usual_detail += rate * (exposure.detail - self.usual_detail)
         self._usual_flat_rows = max(exposure.flat_rows, self._usual_flat_rows - elapsed_s / 600)

@@ -5,18 +5,24 @@ from numpy.typing import NDArray
 
 from edge.frame import Bytes
 from edge.jit import kernel
+from edge.lanes import minus
 from edge.light.edges import CELL
-from edge.presence.cells import LINGERED, QUIET, TICKS_PER_S
+from edge.presence.cells import LINGERED, QUIET, TICKS_PER_S, UNREST
 
-HOLD, HIDE, ABSORB = 1, 2, 4
+HOLD, HIDE, ABSORB, EXCUSE = 1, 2, 4, 8
+"""EXCUSE: the movement in these cells was a passer-by's, and says nothing of the background."""
 # Foreground that nothing holds, and that has not moved for this long, becomes background.
 _STALE_TICKS = 2 * TICKS_PER_S
+_EXCUSED = 8
 
 
 def paint(labels: NDArray[np.int32], fates: Bytes, history: Bytes, mask: Bytes) -> tuple[Bytes, Bytes | None]:
-    """Erase hidden and absorbed blobs from `mask`. Returns the pixels to hold, and any to absorb."""
+    """`fates` has an entry for label 0, one for each blob, and a spare one.
+
+    Erases hidden and absorbed blobs from `mask`. Returns the pixels to hold, and any to absorb.
+    """
     hold = np.zeros_like(mask)
-    if len(fates) == 1:
+    if len(fates) <= 2:
         return hold, None
     marks = np.zeros((labels.shape[0] + 2, labels.shape[1] + 2), np.uint8)
     absorb = np.zeros_like(mask)
@@ -31,8 +37,10 @@ def _mark(labels: NDArray[np.int32], fates: Bytes, history: Bytes, marks: Bytes)
         for x in range(labels.shape[1]):
             if labels[y, x]:
                 fate = fates[labels[y, x]]
-                if fate != HOLD and min(history[LINGERED, y, x], history[QUIET, y, x]) > _STALE_TICKS:
+                if not fate & HOLD and min(history[LINGERED, y, x], history[QUIET, y, x]) > _STALE_TICKS:
                     fate = np.uint8(ABSORB)
+                if fate & EXCUSE:
+                    history[UNREST, y, x] = minus(history[UNREST, y, x], _EXCUSED)
                 for j in range(y, y + 3):
                     for i in range(x, x + 3):
                         marks[j, i] |= fate

@@ -23,15 +23,23 @@ class Reporter:
         self._alerts: dict[EventType, bool] = {"tamper": False, "dark": False}
         self._tracking: Tracking = "ok"
         self._clearing: str | None = None
-        self.configure(settings)
+        self._view_area = 0.0
+        self.configure(settings, [])
 
-    def configure(self, settings: Settings) -> None:
-        rules = {ALL: settings.occupancy} | {
-            n: zone.rules(settings.occupancy) for n, zone in settings.zones.items()
-        }
-        self.zones = {name: self.zones.get(name) or ZoneWatch(name, own) for name, own in rules.items()}
+    def configure(self, settings: Settings, tracks: list[Track]) -> None:
+        """`zones` stays the same dictionary, which the presence stage shares."""
+        rules = {name: zone.rules(settings.occupancy) for name, zone in settings.zones.items()}
+        rules = {ALL: settings.occupancy} | rules
+        for name in self.zones.keys() - rules.keys():
+            del self.zones[name]
         for name, own in rules.items():
-            self.zones[name].rules = own
+            self.zones.setdefault(name, ZoneWatch(name, own)).change_rules(own, tracks, self._view_area)
+        for track in tracks:
+            track.inside = track.inside.intersection(rules)
+            track.counted.intersection_update(rules)
+        self._enabled = settings.detector.enabled
+        if not self._enabled:
+            self.clear("detection was switched off")
 
     def clear(self, reason: str) -> None:
         self._clearing = reason
@@ -46,6 +54,7 @@ class Reporter:
         in_view: Callable[[Rect], Box | None],
         rejections: tuple[Rejection, ...],
     ) -> Report:
+        self._view_area, tracks = sight.view_area, tracks if self._enabled else []
         boxes = {track: in_view(track.box) for track in tracks}
         events = list(self._camera_events(lens, sight.tracking, t))
         placed = sight.tracking == "ok"

@@ -5,21 +5,40 @@ import math
 from edge.presence.track import SETTLE_S, Track
 from edge.settings.detection import Occupancy
 
+TOO_BRIEF = "gone before confirm_after_s"
 # In widths of the picture, at the middle sensitivity.
-_LEAST_TRAVEL = 0.015
+_LEAST_TRAVEL = 0.04
+_FAR = 0.14
 _LEAST_EDGES = 0.4
 _MOTION_STILL_S = 3.0
 # Something that stirs without having arrived is held this many times as long as it has stirred.
 _CREDIT = 10
+_RESTLESS_S = 20.0
+_RESIDENT_SIZE = 0.015
+_RESIDENT_S = 30.0
 _OBJECT_LIMIT_S = 30 * 86400.0
 
 
+def has_come_far(track: Track, view_area: float) -> bool:
+    """Further than leaves sway or the picture on a screen shifts."""
+    return track.travel >= _FAR * width(view_area)
+
+
 def has_arrived(track: Track, view_area: float) -> bool:
-    """Leaves and screens stir in place. A body crosses a distance near its own size."""
-    needed = min(max(0.5 * math.sqrt(track.size), 0.03 * _width(view_area)), 0.12 * _width(view_area))
-    return track.travel >= needed * (3 if track.restless else 1) or (
-        track.found and track.sound_s >= SETTLE_S / 2
-    )
+    """On calm ground it is enough for a body to come half as far."""
+    if has_come_far(track, view_area) or (track.found and (track.arrived or track.sound_s >= SETTLE_S / 2)):
+        return True
+    if track.arrived:
+        return track.restless_s < _RESTLESS_S
+    if track.restless or track.offshoot:
+        return False
+    return track.travel >= max(0.3 * math.sqrt(track.size), _FAR / 2 * width(view_area))
+
+
+def is_resident(track: Track, view_area: float) -> bool:
+    """Someone who was there when the reference was taken vanishes into it whenever they settle back."""
+    big = track.walking_size > _RESIDENT_SIZE * view_area
+    return track.emerged and big and track.still_s < _RESIDENT_S and not has_come_far(track, view_area)
 
 
 def objection(track: Track, rules: Occupancy, view_area: float) -> str | None:
@@ -29,19 +48,19 @@ def objection(track: Track, rules: Occupancy, view_area: float) -> str | None:
     if track.size > rules.max_size * view_area:
         return "larger than max_size"
     if track.solid_s < rules.confirm_after_s - 1e-6:
-        return "gone before confirm_after_s"
+        return TOO_BRIEF
     if track.found and track.arrived:
         return None
     if rules.mode == "objects" and track.settled:
         return None
     strictness = 2 ** ((50 - rules.sensitivity) / 25)
     evidence = track.evidence
-    if evidence is None or evidence.changed_edges < _LEAST_EDGES * math.sqrt(strictness) * evidence.outline:
+    if evidence.changed_edges < _LEAST_EDGES * math.sqrt(strictness) * evidence.outline:
         return "too faint for this sensitivity"
     if track.restless and not track.arrived:
         return "restless background, such as leaves, water or a screen"
     stirred = track.active_s >= min(rules.confirm_after_s, 0.6) * 0.75
-    if not stirred or track.travel < _LEAST_TRAVEL * strictness * _width(view_area):
+    if not stirred or track.travel < _LEAST_TRAVEL * strictness * width(view_area):
         return "left behind by someone" if track.left_behind else "changed without moving"
     return None
 
@@ -54,8 +73,12 @@ def still_limit_s(track: Track, rules: Occupancy) -> float:
         return min(_MOTION_STILL_S, rules.still_limit_s)
     if track.arrived:
         return rules.still_limit_s
-    return min(_MOTION_STILL_S + _CREDIT * track.active_s, rules.still_limit_s)
+    credit_s = 0 if track.offshoot or track.restless else _CREDIT * track.active_s
+    if track.emerged and not track.offshoot:
+        credit_s = max(credit_s, _RESIDENT_S)
+    return min(_MOTION_STILL_S + credit_s, rules.still_limit_s)
 
 
-def _width(view_area: float) -> float:
+def width(view_area: float) -> float:
+    """The width of a 4:3 picture of this area, so that distances mean the same in any format."""
     return math.sqrt(view_area * 4 / 3)

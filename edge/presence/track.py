@@ -12,7 +12,14 @@ from edge.presence.kalman import Kalman
 
 SETTLE_S = 2.0
 """Something that has looked solid for this long since it last moved much is no longer doubted."""
-_STRIDING = 0.25
+_COAST_S = 0.5
+_BIRTH_S = 0.5
+BODY = 0.4
+"""The least share of a track's walking size that can be its body."""
+_FORGET_SIZE_S = 2.0
+_PAUSE_S = 0.5
+_SIGNS_OF_LIFE = 2
+_CHECK_S = 0.5
 _STEADY_GROWTH = 2.5
 
 
@@ -21,11 +28,14 @@ class Track:
     id: int
     box: Rect
     """In the window's pixels. It may lie outside the window."""
+    first_box: Rect
     kalman: Kalman
     parts: list[Blob] = field(default_factory=list)
     """Its blobs in this frame. Empty while it is hidden, missing or merged into another's blob."""
-    evidence: Evidence | None = None
+    evidence: Evidence = field(default_factory=Evidence)
     """From the last frame in which it had parts."""
+    lead: Rect | None = None
+    """The piece that was striding off in the last frame, while there were several."""
     moving: bool = False
     size: float = 0
     """Smoothed, in pixels."""
@@ -39,7 +49,15 @@ class Track:
     """It came from somewhere, so it stays until it is seen to go."""
     found: bool = False
     """It was not here when the camera last looked."""
+    emerged: bool = False
+    """It began by stepping out of the reference, so it drags a ghost."""
+    relit: bool = False
+    """The reference was taken anew while it walked, so what lies behind it is only a guess."""
+    recalled: bool = False
+    """It was here before a restart, and has not been checked since."""
     left_behind: bool = False
+    offshoot: bool = False
+    """It began as a small thing beside an occupant."""
     inside: frozenset[str] = frozenset()
     counted: set[str] = field(default_factory=set)
     """The zones whose rules it has met."""
@@ -48,6 +66,9 @@ class Track:
     """Time for which it has had edges of its own."""
     active_s: float = 0
     still_s: float = 0
+    stirs: int = 0
+    """Movements after a pause, since it last strode."""
+    restless_s: float = 0
     sound_s: float = 0
     doubt_s: float = 0
     missing_s: float = 0
@@ -58,19 +79,40 @@ class Track:
         return self.sound_s >= SETTLE_S
 
     @property
+    def suspect(self) -> bool:
+        """Most of it, or of its outline, went as it stopped.
+
+        Either someone sat down behind something, and will soon stir, or they left, and this is the door.
+        """
+        vague = self.relit and self.evidence.new_outline < BODY * self.evidence.outline
+        return vague or self.size < BODY * self.walking_size
+
+    @property
+    def present(self) -> bool:
+        return self.missing_s == 0 and not self.recalled and (self.moving or not self.suspect)
+
+    @property
     def restless(self) -> bool:
-        return self.evidence is not None and 2 * self.evidence.restless > self.evidence.cells
+        return 3 * self.evidence.restless > self.evidence.cells
 
     def expected(self, dt: float) -> Rect:
-        return self.box.shifted(self.kalman.vx * dt, self.kalman.vy * dt)
+        ahead_s = dt + min(self.missing_s, _COAST_S)
+        return self.box.shifted(self.kalman.vx * ahead_s, self.kalman.vy * ahead_s)
 
     def move_to(self, box: Rect) -> None:
         """The window has moved under the track."""
         x, y = box.centre[0] - self.box.centre[0], box.centre[1] - self.box.centre[1]
         self.box, self.kalman.x, self.kalman.y = box, self.kalman.x + x, self.kalman.y + y
-        if self.evidence is not None:
-            self.evidence.sum_x += round(x / CELL * self.evidence.cells)
-            self.evidence.sum_y += round(y / CELL * self.evidence.cells)
+        self.first_box = self.first_box.shifted(x, y)
+        self.lead = self.lead and self.lead.shifted(x, y)
+        self.evidence.sum_x += round(x / CELL * self.evidence.cells)
+        self.evidence.sum_y += round(y / CELL * self.evidence.cells)
+
+    def go_unseen(self, hidden_s: float) -> None:
+        """It cannot be checked, so it is believed, and must prove solid again when it can."""
+        self.parts, self.moving, self.recalled = [], False, False
+        self.hidden_s += hidden_s
+        self.sound_s = self.kalman.vx = self.kalman.vy = 0
 
     def observe(self, parts: list[Blob], stir: float, dt: float, whole: bool) -> None:
         """Take this frame's blobs. Unless the track was `whole` in view, its box can only grow."""
@@ -81,9 +123,10 @@ class Track:
         self.box = box if whole or self.moving else box.joined(self.box)
         self.kalman.correct(*box.centre)
         self.missing_s = self.hidden_s = 0
-        pixels = now.cells * CELL**2
-        self.size += (pixels - self.size) * (1 if before is None else min(dt / 0.3, 1))
-        if before is None:
+        self.size += (now.pixels - self.size) * (1 if not before.cells else min(dt / 0.3, 1))
+        if self.age_s < _BIRTH_S:
+            self.emerged = now.lost_outline > 0.7 * now.new_outline
+        if not before.cells:
             return
         if not now.only_light:
             self.solid_s += dt
@@ -92,23 +135,35 @@ class Track:
         else:
             self.kalman.vx = self.kalman.vy = 0
             self._note_stillness(now, dt, whole)
+        self.restless_s = (
+            self.restless_s + dt if 2 * now.restless > now.cells else max(self.restless_s - dt, 0)
+        )
+        self.recalled = self.recalled and whole and not self.moving and self.sound_s < _CHECK_S
 
     def _note_movement(self, before: Evidence, now: Evidence, dt: float) -> None:
         if now.only_light:
             self.doubt_s += dt
             return
         self.active_s += dt
+        self.stirs = 0 if now.striding else self.stirs + (self.still_s > _PAUSE_S)
+        if self.stirs >= _SIGNS_OF_LIFE:
+            self.walking_size, self.relit = min(self.walking_size, self.size), False
         self.still_s = self.doubt_s = 0
-        if now.moved > _STRIDING * now.outline:
+        if now.striding:
             self.sound_s = 0
-            self.walking_size = self.size
+            self.walking_size = max(self.size, self.walking_size * math.exp(-dt / _FORGET_SIZE_S))
         # A blob that joins or leaves moves the centre too, but only a body moves it steadily.
         if max(now.cells, before.cells) < _STEADY_GROWTH * min(now.cells, before.cells):
             x = self.shift[0] + CELL * (now.sum_x / now.cells - before.sum_x / before.cells)
             y = self.shift[1] + CELL * (now.sum_y / now.cells - before.sum_y / before.cells)
             self.shift = x, y
             self.growth += CELL * (math.sqrt(now.cells) - math.sqrt(before.cells)) / 2
-            self.travel = max(self.travel, math.hypot(x, y, self.growth))
+            # Steps that are skipped could otherwise let something that stays put add up a journey.
+            self.travel = max(self.travel, min(math.hypot(x, y, self.growth), self._range()))
+
+    def _range(self) -> float:
+        """How far any side of the box is from where it began."""
+        return max(abs(now - then) for now, then in zip(self.box, self.first_box, strict=True))
 
     def _note_stillness(self, now: Evidence, dt: float, whole: bool) -> None:
         if not whole:

@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Callable
-from functools import reduce
 from itertools import count
 
 from edge.light.edges import CELL
 from edge.presence.blobs import Blob
 from edge.presence.boxes import Rect
 from edge.presence.kalman import Kalman
-from edge.presence.track import Track
+from edge.presence.track import BODY, Track
 
 MAX_TRACKS = 64
 # How far a thing may stray from its prediction in a second, in widths of the picture.
 _STRAY = 0.15
-# The share of a track's size that must walk off for the rest to be something it left behind.
-_BODY = 0.4
 _OWN_LIFE_S = 2.0
 
 
@@ -25,14 +22,14 @@ class Tracker:
         self._ids = count(1)
 
     def start(self, box: Rect) -> Track:
-        track = Track(next(self._ids), box, Kalman(*box.centre))
+        track = Track(next(self._ids), box, box, Kalman(*box.centre))
         self.tracks.append(track)
         return track
 
     def update(
         self, blobs: list[Blob], stir: float, dt: float, width: float, shown: Callable[[Rect], float]
-    ) -> None:
-        """`shown` gives the share of a box that is in view."""
+    ) -> list[Blob]:
+        """`shown` gives the share of a box that is in view. Returns the blobs that are only light."""
         margin = CELL + _STRAY * width * dt
         reach = {track: track.box.joined(track.expected(dt)).grown(margin) for track in self.tracks}
         parts, strangers = _assign(reach, blobs, dt)
@@ -45,12 +42,20 @@ class Tracker:
         for track, own in parts.items():
             whole = shown(track.box) > 0.9
             kept, parted = _split(track, own, stir)
-            track.observe(kept, stir, dt, whole)
+            if kept:
+                track.observe(kept, stir, dt, whole)
+            else:
+                track.parts, track.moving, track.missing_s = [], False, math.inf
             for blob in parted:
                 self._begin(blob, stir, dt, left_behind=not blob.evidence.moving(stir))
         for blob in strangers:
             if not blob.evidence.only_light:
                 self._begin(blob, stir, dt, left_behind=False)
+        for holder in self.tracks:
+            if holder.counted and holder.moving:
+                for track in self.tracks:
+                    track.offshoot = track.offshoot or _at_hand(track, holder)
+        return [blob for blob in strangers if blob.evidence.only_light]
 
     def _begin(self, blob: Blob, stir: float, dt: float, left_behind: bool) -> None:
         if len(self.tracks) < MAX_TRACKS:
@@ -72,11 +77,9 @@ class Tracker:
             host.take_over(track)
             self.tracks.remove(track)
         elif shown < 0.6:
-            track.hidden_s += dt
-            track.sound_s = track.kalman.vx = track.kalman.vy = 0
+            track.go_unseen(dt)
         else:
             track.missing_s += dt
-            track.box = track.expected(dt) if track.missing_s < 0.5 else track.box
 
 
 def _assign(
@@ -108,6 +111,12 @@ def _assign(
     return parts, [blob for blob in blobs if blob.label not in taken]
 
 
+def _at_hand(track: Track, holder: Track) -> bool:
+    """Whether a track is a small thing that an occupant may have moved: a book put down, a drawer pulled out."""
+    small = not track.arrived and track.size < BODY * holder.size
+    return small and holder.box.gap(track.box) < math.sqrt(holder.size)
+
+
 def _likeness(a: Rect, b: Rect) -> float:
     shared = a.shared(b)
     return shared / (a.area + b.area - shared)
@@ -129,25 +138,46 @@ def _distinct(track: Track, host: Track) -> bool:
 
 
 def _split(track: Track, parts: list[Blob], stir: float) -> tuple[list[Blob], list[Blob]]:
-    """Separate the pieces that are the track from those that have parted from it.
-
-    The track goes with what moves, if that is big enough to be its body: so the person keeps it and
-    the chair does not. Otherwise it stays with its largest piece, and the cat goes its own way.
-    """
-    if len(parts) == 1:
-        return parts, []
-    body = max(parts, key=_cells)
-    movers = [part for part in parts if part.evidence.moving(stir) and not part.evidence.ghostly]
-    enough = _BODY * min(_cells(body), track.walking_size / CELL**2 or math.inf)
-    if movers and sum(map(_cells, movers)) >= enough:
-        body = max(movers, key=_cells)
+    """Separate the pieces that are the track from those that have parted from it."""
+    body = _body(track, parts, stir)
+    if body is None:
+        return [], parts
     near = max(2 * CELL, 0.25 * math.sqrt(body.box.area))
-    kept = [body]
+    kept, extent = [body], body.box
     for part in sorted(parts, key=lambda part: part.box.gap(body.box)):
-        if part is not body and part.box.gap(reduce(Rect.joined, (piece.box for piece in kept))) <= near:
+        if part is not body and part.box.gap(extent) <= near:
             kept.append(part)
+            extent = extent.joined(part.box)
     return kept, [part for part in parts if part not in kept]
 
 
-def _cells(blob: Blob) -> int:
-    return blob.evidence.cells
+def _body(track: Track, parts: list[Blob], stir: float) -> Blob | None:
+    """The piece that the track goes with, or None if that piece has just gone out of sight.
+
+    It goes with what moves, if that is big enough: so the person keeps it and the chair does not.
+    Otherwise it stays with its largest piece, and the cat goes its own way.
+    """
+    lead, track.lead = track.lead, None
+    largest = max(parts, key=_size)
+    movers = [part for part in parts if part.evidence.moving(stir) and not part.evidence.ghostly]
+    led = [
+        part
+        for part in parts
+        if lead is not None and lead.shared(part.box) > 0.5 * min(part.box.area, lead.area)
+    ]
+    enough = BODY * min(_size(largest), track.walking_size or math.inf)
+    if movers and sum(map(_size, movers)) >= enough:
+        body = max(movers, key=_size)
+    elif lead is None:
+        return largest
+    elif not led:
+        return None
+    else:
+        body = max(led, key=_size)
+    if len(parts) > 1 and body.evidence.striding:
+        track.lead = body.box
+    return body
+
+
+def _size(blob: Blob) -> float:
+    return blob.evidence.pixels

@@ -39,7 +39,8 @@ class ZoneWatch:
         self._why_empty = "the occupant left"
 
     def state(self, available: bool) -> ZoneState:
-        return ZoneState(self.occupancy.on, self.motion.on, self.visible, available)
+        checking = not self.occupancy.on and any(track.recalled for track in self._occupants)
+        return ZoneState(self.occupancy.on, self.motion.on, self.visible, available and not checking)
 
     def holds(self, track: Track) -> bool:
         return self.name in track.counted and self.name in track.inside and self._lapse(track) is None
@@ -51,6 +52,13 @@ class ZoneWatch:
                 track.counted.add(self.name)
         elif track.size > self.rules.max_size * view_area:
             track.counted.remove(self.name)
+
+    def change_rules(self, settings: Occupancy, tracks: list[Track], view_area: float) -> None:
+        sizes = (self.rules.min_size, self.rules.max_size) != (settings.min_size, settings.max_size)
+        self.rules = settings
+        for track in tracks if sizes else ():
+            if not settings.min_size * view_area <= track.size <= settings.max_size * view_area:
+                track.counted.discard(self.name)
 
     def clear(self, reason: str, t: float) -> Iterator[Event]:
         self._occupants = []
@@ -69,7 +77,7 @@ class ZoneWatch:
         if self._occupants and not occupants:
             self._why_empty = self._lapse(self._occupants[-1]) or "the occupant left"
         self._occupants = occupants
-        present = [track for track in occupants if track.missing_s == 0]
+        present = [track for track in occupants if track.present]
         movers = [track for track in present if track.moving]
         delays = self.rules.clear_after_s, self.rules.motion_clear_after_s
         for (kind, latch), cause, delay_s in zip(self._latches(), (present, movers), delays, strict=True):

@@ -1,0 +1,108 @@
+"""The pipeline's stages for one size of picture, and what they keep from one start to the next."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.background.driver import Driver
+from edge.events import Box
+from edge.frame import Bytes
+from edge.light import stage as light
+from edge.light.rain import RainFilter
+from edge.pantilt.follower import Follower, Sight
+from edge.planes import Plane
+from edge.presence import cells, occupants
+from edge.presence.boxes import Rect
+from edge.presence.layout import Layout
+from edge.presence.lens import Lens
+from edge.presence.stage import Presence
+from edge.presence.zones import ZoneWatch
+from edge.reduce import Reducer
+from edge.settings.schema import Settings
+
+Memory = dict[str, NDArray[Any]]
+_HELD = (Plane("held", carried=True),)
+_MOSAIC = "mosaic."
+# After a longer stop with nobody in, a change in the room is more likely a moved chair than an arrival.
+_TRUSTED_STOP_S = 600
+
+
+class Stages:
+    def __init__(
+        self, settings: Settings, driver: Driver, zones: Mapping[str, ZoneWatch], rows: int, columns: int
+    ) -> None:
+        self.shape = rows, columns
+        self.reduce = Reducer(rows, columns)
+        self.rain = RainFilter()
+        self.follower = Follower(settings, rows, columns)
+        self.layout = Layout(settings, self.follower)
+        self.driver = driver
+        self.sight: Sight | None = None
+        self.mask: Bytes | None = None
+        self._zones = zones
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop all that was learned, except where the camera points."""
+        self.lens, self.light, self.presence = Lens(), light.Light(), Presence(self._zones)
+        self.follower.declare("light", light.PLANES)
+        self.follower.declare("presence", cells.PLANES)
+        self.follower.declare("held", _HELD)
+        self.use(self.driver)
+
+    def use(self, driver: Driver) -> None:
+        """The new model is seeded from the light stage's reference, so it sees whoever is there."""
+        self.driver = driver
+        self.follower.declare("model", driver.planes)
+
+    def place(self, picture: Bytes, t: float) -> Sight:
+        """Move the window to where the picture looks, and keep the tracks on their ground."""
+        origin, tracks = self._origin, self.presence.tracker.tracks
+        places = np.array([track.box.shifted(*origin).centre for track in tracks if track.counted])
+        sight = self.sight = self.follower.place(picture, t, self.mask, places.reshape(-1, 2))
+        self.layout.update(sight)
+        if sight.afresh:
+            tracks.clear()
+        elif sight.revised or sight.origin != origin:
+            for track in tracks:
+                corners = np.reshape(track.box, (2, 2)) + origin
+                corners = sight.revised(corners) if sight.revised else corners
+                middle = corners.mean(axis=0, keepdims=True)
+                corners = corners + self.follower.to_window(middle) - middle
+                (left, top), (right, bottom) = np.sort(corners, axis=0).tolist()
+                track.move_to(Rect(left, top, max(right, left + 1), max(bottom, top + 1)))
+        return sight
+
+    def in_view(self, box: Rect) -> Box | None:
+        """A box of the window in fractions of the present view, as far as it is in it."""
+        left, top, right, bottom = box.shifted(*self._origin)
+        corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float64)
+        xs, ys = self.follower.to_fractions(corners).T.tolist()
+        left, top, right, bottom = max(min(xs), 0), max(min(ys), 0), min(max(xs), 1), min(max(ys), 1)
+        return (left, top, right, bottom) if left < right and top < bottom else None
+
+    def remember(self) -> Memory:
+        text = occupants.write(self.presence.tracker.tracks, self._origin)
+        own = {
+            "shape": np.array(self.shape),
+            "era": np.array(self.light.era),
+            "tick": np.array(self.presence.cell_watch.tick),
+            "detail": np.array(self.lens.usual_detail),
+            "occupants": np.frombuffer(text, np.uint8),
+        }
+        return own | {_MOSAIC + name: array for name, array in self.follower.remember().items()}
+
+    def recall(self, memory: Memory, elapsed_s: float) -> None:
+        self.follower.recall({n.removeprefix(_MOSAIC): a for n, a in memory.items() if n.startswith(_MOSAIC)})
+        self.light.era = min(max(int(memory["era"]), 1), 255)
+        self.lens.usual_detail = float(memory["detail"])
+        tracker = self.presence.tracker
+        occupants.read(memory["occupants"].tobytes(), tracker, self._zones, elapsed_s)
+        trusted = bool(tracker.tracks) or elapsed_s < _TRUSTED_STOP_S
+        self.presence.cell_watch.resume(int(memory["tick"]), trusted=trusted)
+
+    @property
+    def _origin(self) -> tuple[int, int]:
+        return self.sight.origin if self.sight else (0, 0)
