@@ -46,6 +46,11 @@ class LiveSource(Source):
         if self._thread.is_alive():
             self._thread.join(_RELEASE_S)
 
+    def _pause(self, seconds: float) -> None:
+        """Sleep, unless or until closed."""
+        with self._news:
+            self._news.wait_for(lambda: self._closed, seconds)
+
     def _drain(self) -> None:
         failure: Exception = self._error("the stream ended")
         try:
@@ -56,12 +61,12 @@ class LiveSource(Source):
                     if develop:
                         with self._news:
                             self._newest = self._captured_at(), develop
-                            self._news.notify()
+                            self._news.notify_all()
         except Exception as error:
             failure = error
         with self._news:
             self._failure = failure
-            self._news.notify()
+            self._news.notify_all()
 
     def _shots(self) -> Shots:
         if self._closed:

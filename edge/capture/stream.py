@@ -3,7 +3,7 @@
 import re
 import time
 from abc import abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from functools import partial
 from urllib.parse import quote, unquote, urlsplit
 
@@ -64,7 +64,11 @@ class DecodedSource(LiveSource):
         decoder.thread_count = 1
         independent = decoder.name in _INDEPENDENT_FRAMES
         last_stamp = None
-        for packet in container.demux(stream):
+        packets = container.demux(stream)
+        # A file or playlist on a web server arrives as fast as the network can carry it.
+        if container.format.name == "hls" or (container.duration and container.format.name != "rtsp"):
+            packets = self._paced(packets)
+        for packet in packets:
             self._last_heard = time.monotonic()
             # A camera that repeats one timestamp is frozen, and must time out.
             frozen = packet.pts is not None and packet.pts == last_stamp
@@ -76,6 +80,15 @@ class DecodedSource(LiveSource):
                 yield partial(self._converter.frame, pictures[-1])
             else:
                 yield None
+
+    def _paced(self, packets: Iterator[Packet]) -> Iterator[Packet]:
+        epoch = None
+        for packet in packets:
+            if packet.dts is not None:
+                t = float(packet.dts * packet.time_base)
+                epoch = time.monotonic() - t if epoch is None else epoch
+                self._pause(epoch + t - time.monotonic())
+            yield packet
 
     def _decode_late(self, decoder: av.VideoCodecContext, packet: Packet, t: float) -> Frame | None:
         """Decode in the reader's thread, so that skipped frames cost nothing."""

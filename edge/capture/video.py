@@ -44,10 +44,12 @@ class VideoFile(Recording):
                 raise self._error("the file is empty")
             # The prefix keeps a name such as "12:30.mp4" from being read as a protocol.
             return av.open(f"file:{self.path}", options=dict(SIZE_LIMIT), metadata_errors="replace")
-        except OSError as error:
+        except (FileNotFoundError, PermissionError) as error:
             raise self._error(f"cannot be read: {error.strerror}") from None
-        except av.FFmpegError:
-            raise self._error("is not a video, or was cut short before its index was written") from None
+        except (OSError, av.FFmpegError):
+            raise self._error(
+                "is not a video, or was damaged or cut short before it could be played"
+            ) from None
 
     def _stream(self, container: InputContainer) -> av.VideoStream:
         stream = video_stream(container)

@@ -90,8 +90,8 @@ class Render(Output):
 
 class Panorama(Output):
     def _finish(self) -> None:
-        # The pipeline blanks privacy areas in all that it keeps of the scene.
-        _save(self.path, to_bgr(frame_of(self._pipeline.panorama())))
+        # A panorama blanks its own privacy areas.
+        _save(self.path, to_bgr(frame_of(self._pipeline.panorama().picture())))
 
 
 OUTPUTS = {"--masks": Masks, "--poses": Poses, "--render": Render, "--panorama": Panorama}

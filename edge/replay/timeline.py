@@ -87,6 +87,6 @@ def _times(spells: Sequence[Spell]) -> str:
 
 
 def _place(box: Box) -> str:
-    """Where and how large, in the units that zones and sizes are set in."""
+    """The middle of a box, in the fractions that zones are set in."""
     left, top, right, bottom = box
-    return f"at {(left + right) / 2:.2f}, {(top + bottom) / 2:.2f}; box {(right - left) * (bottom - top):.3f}"
+    return f"at {(left + right) / 2:.2f}, {(top + bottom) / 2:.2f}"

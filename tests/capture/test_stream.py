@@ -2,6 +2,8 @@ import threading
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 
 import numpy as np
@@ -11,7 +13,7 @@ from edge.capture import SourceError, open_source
 from edge.errors import InputError
 from edge.settings.source import Source
 from tests.support.cameras import MjpegCamera, RtspCamera
-from tests.support.videos import chart, quarters
+from tests.support.videos import chart, quarters, write_video
 from tests.support.waiting import until
 
 PATIENT_S = 30
@@ -57,6 +59,17 @@ def test_a_slow_reader_gets_the_newest_frame(camera):
         changed = camera.sent
         until(lambda: camera.sent > changed + 12)
         assert quarters(next(frames)).max() < 8
+
+
+def test_a_file_on_a_web_server_plays_in_real_time(tmp_path):
+    write_video(tmp_path / "a.mkv", [chart()] * 600)
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        with watch(f"http://127.0.0.1:{server.server_port}/a.mkv") as source:
+            assert any(frame.t > 0.8 for frame in source)
+        server.shutdown()
 
 
 def test_the_size_may_change_midway(camera):

@@ -65,8 +65,8 @@ def test_rejections_are_told_as_spells():
     ]
     assert tell(False)[-3:] == [
         "  too small: 2 times",
-        "    0:01.0 to 0:03.0 (at 0.30, 0.45; box 0.020)",
-        "    0:09.0 (at 0.30, 0.45; box 0.020)",
+        "    0:01.0 to 0:03.0 (at 0.30, 0.45)",
+        "    0:09.0 (at 0.30, 0.45)",
     ]
 
 
@@ -110,7 +110,7 @@ def test_a_render_keeps_time_and_blacks_out_privacy_areas(clip, tmp_path):
 
 
 def test_poses_and_panorama_follow_a_pan(tmp_path):
-    clip = write_video(tmp_path / "pan.mp4", Scene(Turn(0.5, yaw_deg=30), seconds=4))
+    clip = write_video(tmp_path / "pan.mp4", Scene(Turn(0.5, yaw_deg=30), seconds=4, tilt_deg=0))
     invoke("analyze", clip, "--poses", tmp_path / "p.csv", "--panorama", tmp_path / "p.png")
     assert np.loadtxt(tmp_path / "p.csv", delimiter=",", skiprows=1)[-1] == pytest.approx([3.9, 30, 0], abs=1)
     rows, columns, _ = cv2.imread(str(tmp_path / "p.png")).shape

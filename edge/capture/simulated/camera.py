@@ -16,7 +16,11 @@ EYE = np.array([0, 1.7, 0])
 
 @dataclass(frozen=True)
 class Pose:
-    """Right of and below the home view, and how many times magnified."""
+    """The head's angles, right of and below home, and how many times the view is magnified.
+
+    The head pans about the vertical. Seen from a home view that looks down, a pan therefore also dips:
+    these equal the angles that the pipeline reports only in a scene whose `tilt_deg` is 0.
+    """
 
     yaw_deg: float = 0
     pitch_deg: float = 0
