@@ -13,7 +13,7 @@ __all__ = ["METHODS", "create_detector"]
 __version__ = "0.1.0"
 
 
-def create_detector(method: str = "vibe-reduced", **options: Any) -> Detector:
+def create_detector(method: str = "hybrid", **options: Any) -> Detector:
     """A background subtractor with `apply(image)` and `background()`. `method` is one of METHODS.
 
     Raises ValueError for an unknown method, or an unknown or out-of-range option.

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from edge.background.model import Model
 
 _MAKERS = {
+    "hybrid": "hybrid:Hybrid",
     "sigma-delta": "sigma_delta:SigmaDelta",
     "vibe-reduced": "vibe:reduced",
     "vibe": "vibe:Vibe",
@@ -35,7 +36,7 @@ _MAKERS = {
 """Where each method is, below this package. A maker's annotated keywords are the method's options."""
 
 METHODS = tuple(_MAKERS)
-CORE_METHODS = ("sigma-delta", "vibe-reduced", "vibe")
+CORE_METHODS = ("hybrid", "sigma-delta", "vibe-reduced", "vibe")
 """The methods that are offered remotely, and that promise to hold a still person."""
 
 

@@ -6,7 +6,7 @@ Nothing here uses floats or numpy's generators, so a seed gives the same masks e
 """
 
 import hashlib
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -19,8 +19,15 @@ OFFSETS = 4096
 """How many places a row may start reading at. Every value is equally common among that many lots."""
 LOTS = 128
 """Lots are below this, so that the level that picks every pixel still fits a byte."""
-CERTAIN = LOTS * 256
-"""Odds of one. A row's level is (odds + a random byte) // 256, which is exact on average."""
+EVERY_ROW = 1 << 16
+
+
+class Odds(NamedTuple):
+    """In each round, `rows` in EVERY_ROW rows are visited, and `level` in LOTS of their pixels picked."""
+
+    rounds: int
+    rows: int
+    level: int
 
 
 class Chance:
@@ -41,11 +48,12 @@ class Chance:
         return self._key
 
 
-def renewals(samples: int, subsampling: int, steps: int) -> tuple[int, int]:
-    """How to replace in one call as many samples as `steps` frames would: rounds, and the odds of each."""
-    lifetime = samples * subsampling
-    whole: int = lifetime**steps
-    spared: int = (lifetime - 1) ** steps
-    odds = CERTAIN * samples * (whole - spared) // whole
-    rounds = -(-odds // CERTAIN)
-    return rounds, odds // max(rounds, 1)
+def renewals(samples: int, subsampling: int, steps: int) -> Odds:
+    """The odds that replace, in one call, as many of a pixel's samples as `steps` frames would."""
+    lifetime, certain = samples * subsampling, EVERY_ROW * LOTS
+    expected: int = certain * samples * (lifetime**steps - (lifetime - 1) ** steps) // lifetime**steps
+    rounds = -(-expected // certain)
+    each = expected // max(rounds, 1)
+    # A row costs the same however few of its pixels are picked, so long odds skip rows instead.
+    level = max(-(-each // EVERY_ROW), LOTS // 4)
+    return Odds(rounds, each // level, level)

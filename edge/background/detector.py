@@ -56,7 +56,7 @@ class Detector:
     def _start(self, image: Bytes) -> None:
         if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,)):
             raise InputError(
-                f"a frame must have shape (rows, columns) for grey or (rows, columns, 3) for BGR, not {image.shape}"
+                f"a frame's shape must be (rows, columns) or, for BGR, (rows, columns, 3), not {image.shape}"
             )
         rows, columns = image.shape[:2]
         if not (1 <= rows <= MAX_SIDE and 1 <= columns <= MAX_SIDE):

@@ -11,12 +11,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from edge.background.chance import OFFSETS, Chance, Seed, renewals
+from edge.background.chance import EVERY_ROW, OFFSETS, Chance, Odds, Seed, renewals
 from edge.background.model import MAX_STEPS
 from edge.errors import InputError
 from edge.frame import Bytes
 from edge.jit import inline, row_kernel
-from edge.lanes import at_least, below, both, choose, distance, either, minus, scramble, unless
+from edge.lanes import Byte, at_least, below, both, choose, distance, either, minus, scramble, unless
 from edge.planes import Plane, Planes
 
 Count = Annotated[int, Field(ge=1, le=64)]
@@ -47,7 +47,8 @@ class Vibe:
 
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
         lots, key = self._chance.lots(mask.shape[1]), self._chance.key()
-        step(state[0], picture[0], hold, mask, self._radius, self._matches, lots, key, *self._renewals[steps])
+        classify(state[0], picture[0], mask, self._radius, self._matches)
+        renew(state[0], picture[:1], hold, mask, lots, key, self._renewals[steps])
 
     def background(self, state: Planes) -> Bytes:
         middle = len(state[0]) // 2
@@ -89,60 +90,55 @@ def seed(samples: Bytes, luma: Bytes, where: Bytes, matches: int, key: int) -> N
 
 
 @inline
-def _classify(samples: Bytes, y: int, luma: Bytes, out: Bytes, radius: int, matches: int) -> None:
-    """Label one row. Until the end, `out` counts the matches that each pixel still lacks."""
-    first = samples[0, y]
-    if len(samples) == 1:
-        for x in range(out.size):
-            out[x] = at_least(distance(first[x], luma[x]), radius)
-        return
-    for x in range(out.size):
-        out[x] = minus(matches, both(1, below(distance(first[x], luma[x]), radius)))
-    for k in range(1, len(samples)):
-        sample, lacking = samples[k, y], np.uint8(0)
-        for x in range(out.size):
-            left = minus(out[x], both(1, below(distance(sample[x], luma[x]), radius)))
-            out[x] = left
-            lacking = either(lacking, left)
-        if not lacking:
-            return
-    for x in range(out.size):
-        out[x] = below(0, out[x])
-
-
-@inline
-def _renew(into: Bytes, held: Bytes, values: Bytes, moving: Bytes, lots: Bytes, level: int) -> None:
-    for x in range(min(into.size, values.size)):
-        into[x] = choose(unless(below(lots[x], level), either(held[x], moving[x])), values[x], into[x])
+def _match(sample: Byte, value: Byte, radius: int) -> Byte:
+    return both(1, below(distance(sample, value), radius))
 
 
 @row_kernel
-def step(
-    samples: Bytes,
-    luma: Bytes,
-    hold: Bytes,
-    mask: Bytes,
-    radius: int,
-    matches: int,
-    lots: Bytes,
-    key: int,
-    rounds: int,
-    odds: int,
-) -> None:
-    """Write `mask`, and renew `samples`.
+def classify(samples: Bytes, luma: Bytes, mask: Bytes, radius: int, matches: int) -> None:
+    """Write `mask`. Until a row is finished, it counts the matches that each pixel still lacks."""
+    depth, rows, columns = samples.shape
+    for y in range(rows):
+        first, values, out = samples[0, y], luma[y], mask[y]
+        if depth == 1:
+            for x in range(columns):
+                out[x] = at_least(distance(first[x], values[x]), radius)
+            continue
+        for x in range(columns):
+            out[x] = minus(matches, _match(first[x], values[x], radius))
+        for k in range(1, depth):
+            sample, lacking = samples[k, y], np.uint8(0)
+            for x in range(columns):
+                left = minus(out[x], _match(sample[x], values[x], radius))
+                out[x], lacking = left, either(lacking, left)
+            if not lacking:
+                break
+        else:
+            for x in range(columns):
+                out[x] = below(0, out[x])
 
-    Each row takes values from its neighbours, where the paper has it give them: the odds are the same,
-    and the writes stay in one row. Learning runs a row behind, when those neighbours have their labels.
+
+@row_kernel
+def renew(
+    samples: Bytes, picture: Bytes, hold: Bytes, mask: Bytes, lots: Bytes, key: int, odds: Odds
+) -> None:
+    """Write background values into random samples. A sample is one plane for each channel of `picture`.
+
+    A row takes values from its neighbours, where the paper has it give them. The odds are the same.
     """
-    depth, rows, _ = samples.shape
-    for y in range(-1, rows):
-        if y + 1 < rows:
-            _classify(samples, y + 1, luma[y + 1], mask[y + 1], radius, matches)
-        for turn in range(2 * rounds if y >= 0 else 0):
-            bits = scramble(key, y * 2 * rounds + turn)
+    channels, rows, columns = picture.shape
+    turns = 2 * odds.rounds
+    for y in range(rows):
+        for turn in range(turns):
+            bits = scramble(key, y * turns + turn)
+            if (bits >> 3) % EVERY_ROW >= odds.rows:
+                continue
             row, shift = _neighbour(bits, y, rows) if turn & 1 else (y, 0)
-            level = (odds + (bits >> 3 & 255)) >> 8
-            k = (bits >> 32) * depth >> 30
             here, there = max(-shift, 0), max(shift, 0)
-            drawn = lots[(bits >> 11) % OFFSETS :]
-            _renew(samples[k, y, here:], hold[y, here:], luma[row, there:], mask[row, there:], drawn, level)
+            held, moving, drawn = hold[y, here:], mask[row, there:], lots[(bits >> 19) % OFFSETS :]
+            k = (bits >> 32) * (len(samples) // channels) >> 30
+            for channel in range(channels):
+                into, values = samples[k * channels + channel, y, here:], picture[channel, row, there:]
+                for x in range(columns - abs(shift)):
+                    picked = unless(below(drawn[x], odds.level), either(held[x], moving[x]))
+                    into[x] = choose(picked, values[x], into[x])

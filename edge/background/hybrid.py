@@ -1,0 +1,86 @@
+"""Sigma-delta and a few ViBe samples, working together on colour and texture.
+
+Sigma-delta keeps each pixel's usual colour, and two measures of how far it strays: `unrest`, the usual
+change from one frame to the next, and `grain`, the usual difference in texture. The samples keep the
+other colours that it shows. A pixel scores 0 to 3 by how far it is from all of these, against a radius
+of its own, and the 5x5 pixels around it vote.
+
+Unrest needs no labels, so water and leaves are learned even if they start out as foreground, while
+someone who stands still adds nothing to it.
+
+A background that has been seen only briefly may be an object that was in the first frame. So `trust`
+counts how long it was seen, and a steady foreground that outlasts it takes its place. Full trust, after
+five seconds, is never lost.
+"""
+
+import numpy as np
+
+from edge.background import hybrid_kernels as kernels
+from edge.background.chance import Chance, Seed, renewals
+from edge.background.model import MAX_STEPS
+from edge.background.vibe import Count, Radius, Subsampling, renew
+from edge.frame import Bytes
+from edge.planes import Plane, Planes
+
+_STEPS_PER_LEVEL_OF_COLOUR = 4
+_STEPS_PER_LEVEL_OF_GRAIN = 8
+
+
+class Hybrid:
+    channels = 3
+
+    def __init__(
+        self, samples: Count = 4, radius: Radius = 18, subsampling: Subsampling = 16, seed: Seed = 0
+    ) -> None:
+        self.planes = (
+            Plane("usual", depth=3),
+            Plane("samples", depth=3 * samples),
+            Plane("last"),
+            Plane("unrest"),
+            Plane("grain"),
+            Plane("trust"),
+        )
+        self._radius = radius
+        self._renewals = [renewals(samples, subsampling, steps) for steps in range(MAX_STEPS + 1)]
+        self._chance = Chance(seed)
+        self._clock = 0
+        self._scratch = np.empty((3, 0), np.uint8)
+        self._run = np.empty((3, kernels.RUN), np.uint8)
+
+    def seed(self, state: Planes, picture: Bytes, where: Bytes) -> None:
+        """Unrest and grain are kept: water that is absorbed goes on rippling."""
+        usual, samples, last, _, _, trust = map(_flat, state)
+        kernels.seed(usual, samples, last[0], trust[0], _flat(picture), where.ravel())
+
+    def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
+        """A held pixel's unrest is still measured, so that a tree taken for a visitor is let go."""
+        usual, samples, last, unrest, grain, trust = map(_flat, state)
+        colours, (texture, scores, sums) = _flat(picture), self._scratch_for(mask.size)
+        kernels.compare_texture(picture[0], state[0][0], texture.reshape(mask.shape))
+        kernels.score(usual, samples, unrest[0], grain[0], colours, texture, self._radius, self._run, scores)
+        kernels.vote(scores.reshape(mask.shape), sums, mask)
+        if not steps:
+            return
+        strides = self._due(steps, _STEPS_PER_LEVEL_OF_COLOUR), self._due(steps, _STEPS_PER_LEVEL_OF_GRAIN)
+        self._clock += steps
+        moving, held, outlasted = mask.ravel(), hold.ravel(), scores
+        kernels.follow(usual, grain[0], trust[0], colours, texture, held, moving, *strides)
+        if kernels.age(last[0], unrest[0], trust[0], colours[0], held, moving, steps, outlasted):
+            kernels.seed(usual, samples, last[0], trust[0], colours, outlasted)
+        lots, key = self._chance.lots(mask.shape[1]), self._chance.key()
+        renew(state[1], picture, hold, mask, lots, key, self._renewals[steps])
+
+    def background(self, state: Planes) -> Bytes:
+        return state[0].copy()
+
+    def _due(self, steps: int, period: int) -> int:
+        return (self._clock % period + steps) // period
+
+    def _scratch_for(self, size: int) -> Planes:
+        if self._scratch.shape[1] < size + 4:
+            self._scratch = np.empty((3, size + 4), np.uint8)
+        return self._scratch[0, :size], self._scratch[1, :size], self._scratch[2]
+
+
+def _flat(planes: Bytes) -> Bytes:
+    return planes.reshape(len(planes), -1)
