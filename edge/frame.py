@@ -1,5 +1,6 @@
 """One picture from a source, in the planes it was captured in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,3 +24,5 @@ class Frame:
     """Seconds since the source's first frame. Never decreases."""
     full_range: bool = True
     """False where black is 16 and white is 235."""
+    enlarge: "Callable[[], Frame] | None" = None
+    """Gives the same moment and view in more pixels, from a camera that captures both."""

@@ -18,9 +18,13 @@ def config(changed: bool, as_json: bool, config: Path | None, overrides: tuple[s
 
     Without --config, this shows the installed service's settings if there is one. Passwords are hidden.
     """
+    from edge.install.service import Service
     from edge.settings.catalog import public
     from edge.settings.load import SERVICE_FILE
     from edge.settings.show import as_toml, stored_stack
 
-    stack = stored_stack(config or (SERVICE_FILE if os.access(SERVICE_FILE, os.F_OK) else None), overrides)
+    config = config or (SERVICE_FILE if os.access(SERVICE_FILE, os.F_OK) else None)
+    if service := Service.of(config):
+        os.environ.setdefault("STATE_DIRECTORY", str(service.state))
+    stack = stored_stack(config, overrides)
     click.echo(json.dumps(public(stack.settings), indent=2) if as_json else as_toml(stack, changed))

@@ -28,6 +28,10 @@ LIVE_SECTIONS = {"detector", "occupancy", "zones", "ignore", "privacy"}
 def create_outputs(settings: Settings) -> list[Output]:
     """Each is imported only if it is in use."""
     outputs: list[Output] = []
+    if "NOTIFY_SOCKET" in os.environ:
+        from edge.service.systemd import supervised
+
+        outputs += supervised()
     if settings.mqtt.broker:
         from edge.mqtt.output import MqttOutput
 
@@ -101,6 +105,6 @@ class Service:
 
 def memory_file(settings: Settings, folder: Path, live: bool) -> Path | None:
     """A replay neither uses nor spoils a camera's memory. It has its own only in a directory given to it."""
-    if live and settings.source.url != "simulated":
+    if live:
         return folder / "memory.npz"
     return folder / "replay-memory.npz" if settings.state.directory else None

@@ -44,9 +44,14 @@ def read_layers(config: Path | None, overrides: Sequence[str]) -> list[Layer]:
     """The profile and the file, where given, and last the command line. Later layers win."""
     layers = [read_file(config)] if config else []
     layers.append(_checked(Layer(COMMAND_LINE, reduce(merge, map(_assignment, overrides), {}))))
+    return with_profile(layers, config.parent if config else Path())
+
+
+def with_profile(layers: list[Layer], folder: Path) -> list[Layer]:
+    """Put the profile that the layers name beneath them. One named as a file is sought in `folder`."""
     profile = find(flatten(layers), ("device", "profile"))
     if profile and isinstance(profile, str):
-        layers.insert(0, read_file(_find_profile(profile, config.parent if config else Path())))
+        return [read_file(_find_profile(profile, folder)), *layers]
     return layers
 
 

@@ -1,0 +1,82 @@
+"""`edgewatch setup`"""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from edge.cli.options import settings_options
+from edge.cli.run import assignments
+from edge.errors import InputError
+
+_PASSWORD_FILE = click.File(encoding="utf-8-sig")
+
+
+@click.command()
+@click.option("--name", metavar="NAME", help="What people call this camera.")
+@click.option("--source", metavar="SOURCE", help="The camera. By default, the one that is attached.")
+@click.option("--profile", metavar="NAME", help="The board profile. By default, the one that fits.")
+@click.option("--broker", metavar="mqtt://HOST:PORT", help="The MQTT broker.")
+@click.option("--username", metavar="NAME", help="The login at the broker.")
+@click.option("--password-from", type=_PASSWORD_FILE, metavar="FILE", help="Its password; - is stdin.")
+@click.option("--page-password-from", type=_PASSWORD_FILE, metavar="FILE", help="Turn on the live page.")
+@click.option("--instance", metavar="NAME", help="Set up a further camera, as edgewatch@NAME.")
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing, as when there is no terminal.")
+@click.option("--no-check", is_flag=True, help="Do not try the camera and the broker.")
+@click.option("--no-start", is_flag=True, help="Only write the file.")
+@settings_options
+def setup(
+    name: str | None,
+    source: str | None,
+    profile: str | None,
+    broker: str | None,
+    username: str | None,
+    password_from: TextIO | None,
+    page_password_from: TextIO | None,
+    instance: str | None,
+    yes: bool,
+    no_check: bool,
+    no_start: bool,
+    config: Path | None,
+    overrides: tuple[str, ...],
+) -> None:
+    """Ask for the camera, a name, the broker and the page's password; try them; start the service.
+
+    Run it again to change an answer: the rest of the file stays as it is. What --set gives is saved too.
+    """
+    from edge.install.draft import Draft
+    from edge.install.service import USER, locate
+    from edge.install.wizard import Wizard
+    from edge.settings.load import read_layers
+
+    path, service = locate(config, instance)
+    if service and os.geteuid():
+        raise InputError("changing the service needs root: run `sudo edgewatch setup`")
+    flags = {"device.name": name, "source.url": source, "device.profile": profile, "mqtt.broker": broker}
+    flags |= {"mqtt.username": username, "mqtt.password": _first_line(password_from)}
+    flags |= {"web.password": _first_line(page_password_from)}
+    given = read_layers(None, [*overrides, *assignments(flags)])[-1].tree
+
+    draft = Draft(path)
+    Wizard(draft, given, service, asks=sys.stdin.isatty() and not yes, tries=not no_check).run()
+    draft.save(USER if service else None)
+    click.echo(f"Saved {path}")
+    if not service:
+        click.echo(f"No service reads that file. Start with: edgewatch run --config {shlex.quote(str(path))}")
+    elif not no_start:
+        service.start()
+        click.echo(f"Started {service.unit}, as every boot will. Check on it with: sudo edgewatch doctor")
+
+
+def _first_line(file: TextIO | None) -> str | None:
+    """Passwords are not flags, since every user of the machine can read a command line."""
+    try:
+        line = file and file.readline(65535).rstrip("\r\n")
+    except UnicodeError:
+        raise InputError(f"{file and file.name}: is not UTF-8 text") from None
+    if file and not line:
+        raise InputError(f"{file.name}: has no password on its first line")
+    return line or None

@@ -1,0 +1,1 @@
+"""Getting onto a board and staying well there: what `setup`, `doctor` and the package use."""

@@ -1,0 +1,28 @@
+"""Tries the camera and the broker as the daemon would. Each says what it found, or raises InputError."""
+
+import uuid
+from itertools import islice
+
+from edge.capture import open_source
+from edge.errors import InputError
+from edge.settings.schema import Settings
+
+_FRAMES = 5
+
+
+def try_camera(settings: Settings) -> str:
+    with open_source(settings.source, replay=True) as source:
+        frames = [(frame.t, frame.y.shape) for frame in islice(source, _FRAMES)]
+    if not frames:
+        raise InputError(f"{source.name}: gave no picture")
+    rows, columns = frames[-1][1]
+    return f"{source.name} gives {columns}x{rows}"
+
+
+def try_broker(settings: Settings) -> str:
+    from edge.mqtt.dialer import Dialer
+
+    dialer = Dialer(settings.mqtt)
+    # Under the daemon's own id, this would throw the daemon off the broker.
+    dialer.connect(f"edgewatch-try-{uuid.uuid4().hex[:8]}").leave()
+    return f"{dialer.name} accepts the login"

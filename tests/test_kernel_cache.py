@@ -1,0 +1,127 @@
+"""Each `start` imports a small package afresh, as a new process would."""
+
+import importlib
+import sys
+
+import pytest
+
+FILES = {
+    "limits": "STEP = 1",
+    "deep": "from edge.jit import inline\n@inline\ndef scale(x):\n    return x * 10",
+    "helper": "import deep\nfrom edge.jit import inline\n@inline\ndef helped(x):\n    return deep.scale(x)",
+    "lane": """
+from numba.extending import intrinsic
+@intrinsic
+def join(_, a, b):
+    return a(a, a), lambda context, code, signature, values: code.add(*values)
+""",
+    "main": """
+from edge.jit import kernel
+from helper import helped
+from lane import join
+from limits import STEP
+def unrelated():
+    return "one"
+@kernel
+def answer(x):
+    return join(helped(x), STEP)
+def make(amount):
+    @kernel
+    def add(x):
+        return x + amount
+    return add
+""",
+}
+
+
+@pytest.fixture
+def place(tmp_path, monkeypatch):
+    for name, text in FILES.items():
+        (tmp_path / f"{name}.py").write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "shared"))
+    monkeypatch.setenv("CACHE_DIRECTORY", str(tmp_path / "own"))
+    yield tmp_path
+    forget()
+
+
+def forget():
+    for name in FILES:
+        sys.modules.pop(name, None)
+
+
+def load():
+    forget()
+    return importlib.import_module("main")
+
+
+def start():
+    """The kernel's answer, and whether it had to be compiled."""
+    answer = load().answer
+    return answer(2), bool(answer.stats.cache_misses)
+
+
+def edit(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_a_second_start_compiles_nothing_even_if_python_around_it_changed(place):
+    assert start() == (21, True)
+    edit(place / "main.py", '"one"', '"another"\n\n')
+    assert start() == (21, False)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "answer"),
+    [
+        ("main", "helped(x)", "helped(x + 1)", 31),
+        ("limits", "1", "2", 22),
+        ("deep", "10", "20", 41),
+        ("lane", "code.add", "code.sub", 19),
+    ],
+)
+def test_old_code_never_runs_and_takes_no_room(place, file, old, new, answer):
+    start()
+    edit(place / f"{file}.py", old, new)
+    assert start() == (answer, True)
+    assert start() == (answer, False)
+    assert len(list(place.glob("shared/kernels/*"))) == 1
+
+
+def test_code_that_is_replaced_under_a_running_process_is_not_taken_for_the_new(place):
+    running = load()
+    edit(place / "deep.py", "10", "20")
+    assert running.answer(2) == 21
+    assert start() == (41, True)
+
+
+def test_variants_of_one_function_are_kept_apart(place):
+    for compiled in (True, False):
+        one, two = map(load().make, (1, 2))
+        assert (one(1), two(1), one(0.5)) == (2, 3, 1.5)
+        assert bool(one.stats.cache_misses) == bool(two.stats.cache_misses) == compiled
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda _: b"", lambda data: data[:2000], lambda data: data[:900] + bytes(99) + data[999:]]
+)
+def test_a_damaged_file_heals(place, damage):
+    start()
+    (file,) = place.glob("shared/kernels/*")
+    file.write_bytes(damage(file.read_bytes()))
+    assert start() == (21, True)
+    assert start() == (21, False)
+
+
+def test_a_folder_that_cannot_be_written_gives_way_to_the_next(place):
+    (place / "shared").touch()
+    assert start() == (21, True)
+    assert start() == (21, False)
+
+
+def test_kernels_run_with_nowhere_to_write(place, caplog):
+    (place / "shared").touch()
+    (place / "own").touch()
+    assert start() == (21, True)
+    assert "compiled at every start" in caplog.text
