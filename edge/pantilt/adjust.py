@@ -52,7 +52,7 @@ class Bundle:
         misses = np.sqrt(self._squared(self._residuals(lens, poses)[0]))
         used = self.tables[..., 4] + self.tables[..., 6] > 0
         ranks = used.sum(axis=1) * 2 // 3
-        return np.sort(np.where(used, misses, np.inf), axis=1)[np.arange(len(ranks)), ranks]
+        return np.take_along_axis(np.sort(np.where(used, misses, np.inf), axis=1), ranks[:, None], 1)[:, 0]
 
     def solve(self, lens: Lens, poses: Sequence[Pose], *, bend: bool) -> Solution:
         """Gauss-Newton, ever less tolerant of stray patches. The first pose stays as it is."""

@@ -24,6 +24,9 @@ SEARCH_ZOOMS = tuple(1.18**power for n in range(1, 6) for power in (0, n, -n))
 KNOWN_LENS = 0.02
 """The focal length's standard error from which the lens counts as measured."""
 MISFIT_PX = 0.6
+BAR_LEVEL = 12
+RIM = 3
+WIDEST_ASSUMED = 1.3
 
 
 class Atlas:
@@ -56,6 +59,19 @@ class Atlas:
     def aligner(self) -> Aligner:
         return Aligner(self.lens, 0.005 if self.lens_known else 0.05)
 
+    def border(self) -> tuple[int, int, int, int]:
+        """The pixels at the left, top, right and bottom that show no scenery wherever the camera points.
+
+        Those are the black bars of a letterbox, and the rim that many cameras leave half dark.
+        """
+        lit = [key.shot.levels[0] for key in self.keys[:LOOKS] if not key.shot.dark]
+        black = np.max(lit, axis=0) < BAR_LEVEL if lit else np.zeros((1, 1), np.bool_)
+        columns, rows = (np.ravel(black.all(axis=axis)) for axis in (0, 1))
+        left, top, right, bottom = (
+            RIM + int(lines.argmin()) for lines in (columns, rows, columns[::-1], rows[::-1])
+        )
+        return left, top, right, bottom
+
     def distances(self, pose: Pose) -> Floats:
         rotations = pose.rotation.T @ np.array([key.pose.rotation for key in self.keys])
         zooms = np.array([key.pose.zoom for key in self.keys])
@@ -68,7 +84,8 @@ class Atlas:
     def remoteness(self, pose: Pose, blur: float = 0) -> Floats:
         """Distances, with a key counting as further away for being more blurred than this."""
         blurs = np.array([key.blur - blur for key in self.keys]) / self.lens.columns
-        return self.distances(pose) + np.clip(3 * blurs, 0, 0.2)
+        remoteness: Floats = self.distances(pose) + np.clip(3 * blurs, 0, 0.2)
+        return remoteness
 
     def near(self, pose: Pose, count: int, favourite: Key | None = None) -> list[Key]:
         """The nearest keys. The favourite gets a head start, so that two do not take turns."""
@@ -102,7 +119,7 @@ class Atlas:
         fresh = list(self.links)[known:]
         self.keys.append(key)
         self._connect()
-        correction = self._adjust(fresh)
+        correction = self._adjust(fresh) or self._narrow(key.pose)
         self._thin(key)
         return correction
 
@@ -173,6 +190,19 @@ class Atlas:
         ):
             return self._adopt(solution.lens, solution.poses)
         return None
+
+    def _narrow(self, pose: Pose) -> Correction | None:
+        """A camera that zooms far out before it has turned was zoomed in: take its widest view as usual."""
+        factor = Lens.usual(self.lens.rows, self.lens.columns).focal / (self.lens.focal * pose.zoom)
+        if self.focal_error < math.inf or factor < WIDEST_ASSUMED:
+            return None
+        home = self.keys[0].pose
+        steps = (home.step_to(key.pose) / (factor, factor, 1, math.inf) for key in self.keys[1:])
+        poses = (
+            Pose(home.moved(step).rotation, key.pose.zoom)
+            for step, key in zip(steps, self.keys[1:], strict=True)
+        )
+        return self._adopt(replace(self.lens, focal=self.lens.focal * factor), (home, *poses))
 
     def _solve(self, bundle: Bundle, poses: list[Pose]) -> Solution:
         """Distortion and angle mimic each other, so distortion is believed only where it clearly helps."""

@@ -184,7 +184,7 @@ class Follower:
         pieces = stored.pieces(atlas, ground.survey)
         if self._picture is not None and (self._view.sure or not pieces):
             pieces.append(
-                Piece(Shot.of(self._picture[0]).levels[0], self._picture[1:].copy(), self._view, 1e3)
+                Piece(Shot.of(self._picture[0]).levels[0], self._picture[1:].copy(), self._view, weight=1e3)
             )
         if not pieces:
             raise ValueError("There is no panorama before the first picture.")
@@ -253,6 +253,8 @@ class Follower:
             survey = survey.corrected(correction, self._scene_areas)
         poses = [key.pose for key in tracker.atlas.keys] if changed else []
         room = self._budget - (self.nbytes - ground.mosaic.nbytes)
+        if tracker.pose is not HOME and (changed or ground.warp.identity):
+            ground.crop(tracker.atlas.border())
         revision = ground.revise(survey, confirmed or correction, [*poses, tracker.pose], room)
         ground.aim(tracker.pose, resting=tracker.resting)
         if self._overlays:

@@ -6,11 +6,11 @@ import numpy as np
 
 from edge.frame import Bytes
 from edge.pantilt.geometry import HOME, Correction, Lens, Points, Pose, subdivide
-from edge.pantilt.projection import Flat, Projection, Sphere, footprint, laps, levelled, outgrown
+from edge.pantilt.projection import Flat, Projection, Sphere, footprint, laps, levelled, suited
 from edge.pantilt.revision import Revision
 from edge.pantilt.survey import Survey, fill, on_home_view, on_picture, steps
 from edge.pantilt.tiles import Mosaic, Place, Rect
-from edge.pantilt.warp import Warp, box, window_for
+from edge.pantilt.warp import NO_INSET, Inset, Warp, box, window_for
 from edge.settings.areas import Outline
 
 
@@ -21,6 +21,7 @@ class Ground:
         self.mosaic = Mosaic(self._tight(HOME))
         self.warp = Warp(self.projection, lens, HOME, self.mosaic.rect)
         self.layout = 0
+        self._inset = NO_INSET
         self._polygons: dict[Outline, Points] = {}
 
     def restart(self, survey: Survey, projection: Projection, pose: Pose) -> None:
@@ -28,6 +29,7 @@ class Ground:
         self.survey, self.projection = survey, projection
         self.mosaic = self.mosaic.blank(self._tight(pose), projection.turn)
         self.warp = Warp(projection, survey.lens, pose, self.mosaic.rect)
+        self._inset = NO_INSET
         self.redraw()
 
     def redraw(self) -> None:
@@ -44,11 +46,9 @@ class Ground:
             self.redraw()
         if correction and isinstance(old, Flat) and correction.new_poses[0] is correction.old_poses[0]:
             # The flat mosaic is the home view, which is no different for knowing its lens.
-            old = self.projection = Flat(lens)
+            old = self.projection = Flat(lens, old.zoom)
             correction = None
-        new = Flat(lens) if isinstance(old, Flat) else old
-        if outgrown(new, lens, pose) or (correction and isinstance(new, Sphere)):
-            new = Sphere.of(lens.focal * pose.zoom, new.dip_deg if isinstance(new, Sphere) else 0)
+        new = suited(old, lens, pose, anew=correction is not None)
         if isinstance(new, Sphere) and len(poses) > 1:
             new = levelled(new, lens, poses)
         if new == old and correction is None:
@@ -60,6 +60,15 @@ class Ground:
         self.redraw()
         return revision
 
+    def crop(self, inset: Inset) -> None:
+        """From now on leave out the picture's border, and forget what it has put into the mosaic."""
+        if inset == self._inset:
+            return
+        if self.warp.identity and self._inset == NO_INSET:
+            lens = self.survey.lens
+            self.mosaic.erase_outside(Rect(inset[0], inset[1], lens.columns - inset[2], lens.rows - inset[3]))
+        self._inset = inset
+
     def aim(self, pose: Pose, *, resting: bool) -> None:
         """Move the window. Where the camera has come to rest, it is drawn tight."""
         present = self.mosaic.rect
@@ -69,7 +78,7 @@ class Ground:
         if rect != present:
             self.mosaic.move(rect)
             self.layout += 1
-        self.warp = Warp(self.projection, self.survey.lens, pose, rect)
+        self.warp = Warp(self.projection, self.survey.lens, pose, rect, self._inset)
 
     def cover(
         self, areas: Iterable[Outline], rect: Rect, cell: int = 1, margin: float | None = None
@@ -100,9 +109,10 @@ class Ground:
         return places
 
     def _polygon(self, area: Outline) -> Points:
-        lens, flat = self.survey.lens, isinstance(self.projection, Flat)
+        lens, flat = self.survey.lens, self.projection == Flat(self.survey.lens)
         if self.warp.identity if on_picture(area) else flat and on_home_view(area):
-            return np.array(area.polygon) * lens.size
+            corners: Points = np.array(area.polygon) * lens.size
+            return corners
         if on_picture(area):
             outline = subdivide(np.array(area.polygon), steps(len(area.polygon))) * lens.size
             return self.projection.polygon(lens.rays(outline, self.warp.pose))

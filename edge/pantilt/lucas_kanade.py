@@ -155,7 +155,7 @@ def stayed(
             upper, lower = image[top + 2 * row, left:], image[top + 2 * row + 1, left:]
             for column in range(side):
                 one, two = np.uint32(2 * column), np.uint32(2 * column + 1)
-                value = np.int32(upper[one] + upper[two] + lower[one] + lower[two])
+                value = int(upper[one] + upper[two] + lower[one] + lower[two])
                 patch[np.uint32(row * side + column)] = value
                 total += value
         likeness, dx, dy, contrast = _compare(filters[n], patch, total)

@@ -34,7 +34,10 @@ class Bearings:
 
 
 def pieces(atlas: Atlas, survey: Survey) -> list[Piece]:
-    return [Piece(key.shot.levels[0], key.colour, View.at(survey, key.pose, key.blur)) for key in atlas.keys]
+    return [
+        Piece(key.shot.levels[0], key.colour, View.at(survey, key.pose, key.blur), key.shot.avoided)
+        for key in atlas.keys
+    ]
 
 
 def write_bearings(bearings: Bearings, private: Sequence[Outline]) -> Memory:
@@ -48,8 +51,9 @@ def write_bearings(bearings: Bearings, private: Sequence[Outline]) -> Memory:
         "format": np.array([FORMAT]),
         "size": np.array([lens.rows, lens.columns]),
         "lens": np.array([lens.focal, lens.bend, min(atlas.focal_error, 1)], np.float64),
-        "sphere": np.array(
-            [projection.turn, projection.dip_deg if isinstance(projection, Sphere) else 0.0], np.float64
+        "projection": np.array(
+            [projection.turn, projection.dip_deg if isinstance(projection, Sphere) else projection.zoom],
+            np.float64,
         ),
         "rotations": np.array([pose.rotation for pose in poses]),
         "zooms": np.array([pose.zoom for pose in poses]),
@@ -69,9 +73,11 @@ def read_bearings(memory: Mapping[str, Array], rows: int, columns: int, capacity
     size = _array(memory, "size", np.int64, 2).tolist()
     _require(size == [rows, columns], f"it is of {size[1]}x{size[0]} pictures, not {columns}x{rows}")
     focal, bend, focal_error = _array(memory, "lens", np.float64, 3).tolist()
-    turn, dip_deg = _array(memory, "sphere", np.float64, 2).tolist()
+    turn, dip_or_zoom = _array(memory, "projection", np.float64, 2).tolist()
     _require(1 < focal < 1e5 and MOST_BEND <= bend <= 0, "its lens is impossible")
-    _require(0 <= turn < 1e8 and turn % TILE == 0, "its sphere is impossible")
+    _require(
+        0 <= turn < 1e8 and turn % TILE == 0 and (turn or dip_or_zoom > 0), "its projection is impossible"
+    )
     atlas = Atlas(Lens(rows, columns, focal, bend), capacity)
     atlas.focal_error = focal_error
     lumas = _array(memory, "lumas", np.uint8, None, rows, columns)
@@ -91,7 +97,7 @@ def read_bearings(memory: Mapping[str, Array], rows: int, columns: int, capacity
         atlas.links[atlas.keys[older], atlas.keys[newer]] = table
     pins = {name[4:]: _array(memory, name, np.float64, None, 3) for name in memory if name.startswith("pin.")}
     _require(all(len(rays) >= 3 * steps(len(rays)) for rays in pins.values()), "an area has no outline")
-    projection = Sphere(int(turn), dip_deg) if turn else Flat(atlas.lens)
+    projection = Sphere(int(turn), dip_or_zoom) if turn else Flat(atlas.lens, dip_or_zoom)
     return Bearings(atlas, Survey(atlas.lens, pins), projection, poses[-1])
 
 

@@ -28,6 +28,8 @@ class Piece:
     luma: Bytes
     colour: Bytes
     view: View
+    passing: Bytes | None = None
+    """What was no scenery, at any size. Other views of the same ground are preferred there."""
     weight: float = 1.0
 
 
@@ -105,6 +107,8 @@ class Panorama:
         )
         down, across = (np.sin((np.arange(side) + 0.5) / side * math.pi) for side in luma.shape)
         central = (np.outer(down, across) * 250 + 5).astype(np.uint8)
+        if piece.passing is not None:
+            central[cv2.resize(piece.passing, luma.shape[::-1]) > 0] = 5
         central[cv2.erode(luma, np.ones((3, 3), np.uint8)) == 0] = 0
         weight = (warped(central[None], grid)[0][0] & seen).astype(np.float32) ** SHARPNESS * piece.weight
         return np.array([*(planes * weight), weight])[:, :rows, :columns]

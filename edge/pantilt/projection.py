@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from edge.pantilt.geometry import Floats, Lens, Points, Pose, Rays, lattice, spin, subdivide
+from edge.pantilt.geometry import HOME, Floats, Lens, Points, Pose, Rays, lattice, spin, subdivide
 from edge.pantilt.tiles import TILE
 
 FLAT_STRETCH = 1.3
@@ -19,16 +19,17 @@ SCALES = (0.7, 1.4)
 
 @dataclass(frozen=True)
 class Flat:
-    """Positions are the home view's own, whatever its lens turns out to be."""
+    """Positions are the home view's own, magnified by `zoom`, whatever its lens turns out to be."""
 
     lens: Lens
+    zoom: float = 1.0
     turn = 0
 
     def positions(self, rays: Rays, near: float = 0) -> Points:
-        return self.lens.positions(rays)
+        return self.lens.positions(rays, Pose(HOME.rotation, self.zoom))
 
     def rays(self, positions: Points) -> Rays:
-        return self.lens.rays(positions)
+        return self.lens.rays(positions, Pose(HOME.rotation, self.zoom))
 
     def rays_through(self, xs: Floats, ys: Floats) -> Rays:
         return self.rays(lattice(xs, ys))
@@ -40,7 +41,7 @@ class Flat:
 
     @property
     def scale(self) -> float:
-        return self.lens.focal
+        return self.lens.focal * self.zoom
 
 
 @dataclass(frozen=True)
@@ -134,12 +135,17 @@ def stretch(projection: Projection, lens: Lens, pose: Pose) -> float:
     return float(box / lens.size.prod() * (lens.focal * pose.zoom / projection.scale) ** 2)
 
 
-def outgrown(projection: Projection, lens: Lens, pose: Pose) -> bool:
-    if not SCALES[0] <= lens.focal * pose.zoom / projection.scale <= SCALES[1]:
-        return True
-    if isinstance(projection, Sphere):
-        return False
-    return pose.rotation[2, 2] < 0.5 or stretch(projection, lens, pose) > FLAT_STRETCH
+def suited(present: Projection, lens: Lens, pose: Pose, *, anew: bool = False) -> Projection:
+    """The present projection for as long as it will do, unless the mosaic is laid `anew` anyway."""
+    rescale = anew or not SCALES[0] <= lens.focal * pose.zoom / present.scale <= SCALES[1]
+    if isinstance(present, Sphere):
+        return Sphere.of(lens.focal * pose.zoom, present.dip_deg) if rescale else present
+    flat = Flat(lens, present.zoom)
+    if rescale:
+        flat = Flat(lens, 1.0 if SCALES[0] < pose.zoom < SCALES[1] else pose.zoom)
+    if pose.rotation[2, 2] < 0.5 or stretch(flat, lens, pose) > FLAT_STRETCH:
+        return Sphere.of(lens.focal * pose.zoom, 0)
+    return flat
 
 
 def levelled(sphere: Sphere, lens: Lens, poses: Sequence[Pose]) -> Sphere:

@@ -36,7 +36,7 @@ class Anchor:
         self._look(earlier)
         self._voters = self._still & (slopes > FAINTEST)
         self._whole = least_share(self._grips, self._voters, self._voters)
-        self.weak = np.count_nonzero(self._voters) < FEW
+        self.weak = bool(np.count_nonzero(self._voters) < FEW)
         """Whether it has too few votes to notice a movement."""
 
     def holds(self, luma: Bytes) -> bool:

@@ -48,7 +48,8 @@ class Revision:
 
     def _reached(self, source: Mosaic, target: Mosaic) -> list[Place]:
         count = min(TILE, 1 + math.ceil(4 * self.new.scale / self.old.scale))
-        samples, places = lattice(*[np.linspace(0, TILE, count)] * 2).reshape(-1, 2), set()
+        samples = lattice(*[np.linspace(0, TILE, count)] * 2).reshape(-1, 2)
+        places: set[Place] = set()
         for place in source.tiles:
             reached = np.floor(self.forward(samples + np.array(place) * TILE) / TILE).astype(int)
             places.update(map(tuple, reached.tolist()))
@@ -89,8 +90,9 @@ def _sample(array: Array, positions: Points, plane: Plane) -> Array:
     nearest: Array = array[:, positions[..., 1].astype(int), positions[..., 0].astype(int)]
     if not plane.smooth:
         return nearest
-    where = (positions - 0.5).astype(np.float32)
+    x, y = (positions - 0.5).transpose(2, 0, 1).astype(np.float32, order="C")
     # Zeros are ground never seen, which must not darken its neighbours.
-    whole = cv2.remap(array.any(axis=0).astype(np.float32), where, None, cv2.INTER_LINEAR) > 0.999  # type: ignore[call-overload]
-    mixed = np.array([cv2.remap(layer.astype(np.float32), where, None, cv2.INTER_LINEAR) for layer in array])  # type: ignore[call-overload]
+    layers = np.array([np.any(array, axis=0), *array], np.float32)
+    mixed = np.array([cv2.remap(layer, x, y, cv2.INTER_LINEAR) for layer in layers])
+    whole, mixed = mixed[0] > 0.999, mixed[1:]
     return np.where(whole, mixed if array.dtype.kind == "f" else np.rint(mixed), nearest).astype(array.dtype)

@@ -38,7 +38,7 @@ class Shot:
         self.levels = [smooth]
         while min(self.levels[-1].shape) >= 2 * SMALLEST_SIDE:
             self.levels.append(np.asarray(cv2.pyrDown(self.levels[-1]), np.uint8))
-        self._avoid: Bytes | None = None
+        self.avoided: Bytes | None = None
         self.avoid(avoid)
         self._corners: dict[int, NDArray[np.int32]] = {}
         self._patches: dict[int, Patches] = {}
@@ -51,13 +51,13 @@ class Shot:
     def avoid(self, mask: Bytes | None) -> None:
         if mask is not None:
             spread = np.asarray(cv2.dilate(mask, np.ones((4, 4), np.uint8)), np.uint8)
-            self._avoid = spread[::4, ::4].copy()
+            self.avoided = spread[::4, ::4].copy()
 
     def patches(self, level: int) -> Patches:
         if level not in self._patches:
             image, side = self.levels[level], SIDES[min(level, 2)]
             if level not in self._corners:
-                corners, slopes = pick(image, side, CELLS[min(level, 2)], self._avoid)
+                corners, slopes = pick(image, side, CELLS[min(level, 2)], self.avoided)
                 self._corners[level] = corners[slopes > FAINTEST]
             centres = self._corners[level] + (side - 1) / 2
             spokes = (centres + np.array([[[0, 0]], [[1, 0]], [[0, 1]]])) * 2**level + 0.5
@@ -71,7 +71,7 @@ class Shot:
     @cached_property
     def detail(self) -> float:
         """The share of the picture's cells that show something clearly."""
-        slopes = pick(self.levels[min(2, len(self.levels) - 1)], SIDES[2], CELLS[2], self._avoid)[1]
+        slopes = pick(self.levels[min(2, len(self.levels) - 1)], SIDES[2], CELLS[2], self.avoided)[1]
         return float(np.mean(slopes > CLEAR)) if len(slopes) else 0.0
 
     @property
@@ -84,8 +84,8 @@ class Shot:
         image = self.levels[-1].astype(np.float32)
         lines = image - cv2.GaussianBlur(image, (0, 0), 1.5)
         lines /= np.sqrt(cv2.GaussianBlur(lines * lines, (0, 0), 2.5) + 2)
-        if self._avoid is not None:
-            lines[_shrink(self._avoid, lines.shape) > 0] = 0
+        if self.avoided is not None:
+            lines[_shrink(self.avoided, lines.shape) > 0] = 0
         return np.asarray(lines, np.float32)
 
 

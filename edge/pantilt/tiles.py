@@ -142,6 +142,13 @@ class Mosaic:
         for strip in rect.without(old):
             self.read(strip, rect, self._arrays())
 
+    def erase_outside(self, rect: Rect) -> None:
+        """Zero the window's pixels outside a rectangle. Planes of cells are left alone."""
+        for strip in self.rect.without(rect):
+            for sheet in self.sheets.values():
+                if sheet.plane.cell == 1:
+                    sheet.array[strip.within(self.rect)] = 0
+
     def flush(self) -> None:
         """Bring the tiles' carried planes up to date with the window."""
         self.write(self.rect, self.rect, {name: self.sheets[name].array for name in self.carried})
@@ -184,8 +191,8 @@ class Mosaic:
         """
         by_age = sorted(self.tiles, key=lambda place: self.tiles[place].left_at)
         plain, carried = [place for place in by_age if place not in precious], self.carried
-        rounds = ((plain, carried), ([place for place in by_age if place in precious], carried), (plain, {}))
-        for places, kept in rounds:
+        valued = [place for place in by_age if place in precious]
+        for places, kept in ((plain, set(carried)), (valued, set(carried)), (plain, set())):
             for place in places:
                 if self.nbytes <= budget:
                     return

@@ -16,13 +16,18 @@ ROOMY = 1.3
 """A window this many times larger than it need be is made smaller."""
 
 
+Inset = tuple[int, int, int, int]
+"""Pixels at the picture's left, top, right and bottom that show no scenery."""
+NO_INSET = (0, 0, 0, 0)
+
+
 def knots(rows: int, columns: int) -> tuple[Floats, Floats]:
     """The x and the y of the pixels whose source is worked out exactly. Between them it is interpolated."""
     return np.arange(0.5, columns + GRAIN, GRAIN), np.arange(0.5, rows + GRAIN, GRAIN)
 
 
 def grid_of(sources: Points) -> Grid:
-    return (np.clip(sources.transpose(2, 0, 1) - 0.5, -8000, 8000) * 2**FRACTION).astype(np.int32, order="C")
+    return np.array(np.clip(sources.transpose(2, 0, 1) - 0.5, -8000, 8000) * 2**FRACTION, np.int32, order="C")
 
 
 def warped(picture: Bytes, grid: Grid) -> tuple[Bytes, Bytes]:
@@ -58,9 +63,13 @@ def window_for(needed: Rect, present: Rect, turn: int) -> Rect:
 class Warp:
     """One pose and one window. Its grids are made when first needed, and serve until either changes."""
 
-    def __init__(self, projection: Projection, lens: Lens, pose: Pose, rect: Rect) -> None:
+    def __init__(
+        self, projection: Projection, lens: Lens, pose: Pose, rect: Rect, inset: Inset = NO_INSET
+    ) -> None:
         self.projection, self.lens, self.pose, self.rect = projection, lens, pose, rect
-        self.identity = pose is HOME and isinstance(projection, Flat) and rect[:2] == (0, 0)
+        self.identity = pose is HOME and projection == Flat(lens) and rect[:2] == (0, 0)
+        self._inset = inset
+        self._scenery = slice(inset[1], lens.rows - inset[3]), slice(inset[0], lens.columns - inset[2])
         self.area = lens.rows * lens.columns if self.identity else 0
         """The window's pixels that the view covers, once a picture has been warped."""
         self._seen: Bytes | None = None
@@ -68,7 +77,7 @@ class Warp:
     def to_window(self, picture: Bytes) -> tuple[Bytes, Bytes]:
         """The picture under the window, and a mask of the pixels that it shows."""
         if not self.identity:
-            picture, seen = warped(picture, self._inward)
+            picture, seen = warped(picture[:, self._scenery[0], self._scenery[1]], self._inward)
             if self._seen is None:
                 self._seen, self.area = seen, max(1, cv2.countNonZero(seen))
             return picture, self._seen
@@ -82,27 +91,41 @@ class Warp:
         return padded, self._whole
 
     def to_view(self, plane: Bytes) -> Bytes:
+        if self._inset == NO_INSET:
+            return self._unwarped(plane)
+        left, top, right, bottom = self._inset
+        scenery = self._unwarped(plane)[self._scenery]
+        return np.asarray(
+            cv2.copyMakeBorder(scenery, top, bottom, left, right, cv2.BORDER_REPLICATE), np.uint8
+        )
+
+    def _unwarped(self, plane: Bytes) -> Bytes:
         rows, columns = self.lens.rows, self.lens.columns
         if self.identity:
             return plane[:rows, :columns]
         if self.rect.shape[1] != self.projection.turn:
             return warped(plane[None], self._outward)[0][0, :rows, :columns]
         # The seam crosses a view of the pole, and no grid may be interpolated across it.
-        exact = self._in_window(lattice(np.arange(columns) + 0.5, np.arange(rows) + 0.5)) - 0.5
+        exact = (
+            self._in_window(
+                lattice(np.linspace(0.5, columns - 0.5, columns), np.linspace(0.5, rows - 0.5, rows))
+            )
+            - 0.5
+        )
         x, y = exact.transpose(2, 0, 1).astype(np.float32, order="C")
         return np.asarray(cv2.remap(plane, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), np.uint8)
 
     @cached_property
     def _whole(self) -> Bytes:
         seen = np.zeros(self.rect.shape, np.uint8)
-        seen[: self.lens.rows, : self.lens.columns] = 255
+        seen[self._scenery] = 255
         return seen
 
     @cached_property
     def _inward(self) -> Grid:
         xs, ys = knots(*self.rect.shape)
         rays = self.projection.rays_through(xs + self.rect.left, ys + self.rect.top)
-        return grid_of(self.lens.positions(rays, self.pose))
+        return grid_of(self.lens.positions(rays, self.pose) - np.array(self._inset[:2]))
 
     @cached_property
     def _outward(self) -> Grid:
@@ -110,6 +133,5 @@ class Warp:
 
     def _in_window(self, positions: Points) -> Points:
         middle = (self.rect.left + self.rect.right) / 2
-        return self.projection.positions(self.lens.rays(positions, self.pose), middle) - np.array(
-            self.rect[:2]
-        )
+        mosaic = self.projection.positions(self.lens.rays(positions, self.pose), middle)
+        return mosaic - np.array(self.rect[:2], np.float64)
