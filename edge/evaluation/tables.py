@@ -26,7 +26,7 @@ def as_text(results: Sequence[Result]) -> str:
             [result.method, f"{rank:.2f}", *_cells(result.overall), f"{result.ms_per_frame:.2f}"]
             for result, rank in _ranked(results)
         ]
-        tables.append(_table([["Ranking", "Average rank", *_HEADINGS.values(), "ms a frame"], *rows]))
+        tables.append(table([["Ranking", "Average rank", *_HEADINGS.values(), "ms a frame"], *rows]))
     return "\n\n".join(tables)
 
 
@@ -68,13 +68,13 @@ def _details(result: Result) -> str:
             rows.append([f"{category}, mean", *_cells(measures)])
     if len(result.categories) > 1:
         rows.append(["overall", *_cells(result.overall)])
-    return f"{_table(rows)}\n{result.ms_per_frame:.2f} ms of CPU a frame"
+    return f"{table(rows)}\n{result.ms_per_frame:.2f} ms of CPU a frame"
 
 
 def _cells(measures: Measures) -> list[str]:
     return ["-" if measures[name] is None else f"{measures[name]:.4f}" for name in _HEADINGS]
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
+def table(rows: Sequence[Sequence[str]]) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)
