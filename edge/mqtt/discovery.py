@@ -51,6 +51,8 @@ def describe(settings: Settings) -> dict[str, Any]:
         "model": "Camera occupancy sensor",
         "sw_version": __version__,
     }
+    if settings.web.enabled:
+        device["configuration_url"] = settings.web.link()
     return {
         "device": device,
         "origin": {"name": "edgewatch", "sw_version": __version__},

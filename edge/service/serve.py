@@ -38,6 +38,15 @@ def create_outputs(settings: Settings) -> list[Output]:
         outputs.append(MqttOutput(settings))
     else:
         outputs.append(Printer())
+    recorder = None
+    if settings.recording.enabled:
+        from edge.recording.output import Recorder
+
+        outputs.append(recorder := Recorder(settings))
+    if settings.web.enabled:
+        from edge.web.output import WebOutput
+
+        outputs.append(WebOutput(settings, recorder))
     return outputs
 
 

@@ -1,0 +1,21 @@
+"""The rule for pictures from the past: one is shown only if every present privacy area was black in it.
+
+To black a new area out afterwards would need the old picture's place in today's scene, and that is not
+known once the camera has been moved by hand or has measured its lens anew.
+"""
+
+import hashlib
+
+from edge.settings.schema import Settings
+
+Covered = frozenset[str]
+
+
+def covered(settings: Settings) -> Covered:
+    """Identifies the privacy areas by their shapes, so that renaming one changes nothing."""
+    shapes = (area.model_dump_json(exclude_defaults=True) for area in settings.privacy.values())
+    return frozenset(hashlib.sha256(shape.encode()).hexdigest()[:16] for shape in shapes)
+
+
+def may_show(made_with: Covered, settings: Settings) -> bool:
+    return covered(settings) <= made_with

@@ -1,0 +1,1 @@
+"""The live page, and the stream, health and metrics that come with it."""

@@ -1,0 +1,99 @@
+"""The routes, and the checks that every request passes first."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from edge.errors import InputError
+from edge.mqtt.requests import MAX_PAYLOAD_BYTES
+from edge.redact import redact
+from edge.service.allowance import Allowance
+from edge.web import api, clips, live, monitoring
+from edge.web.login import Login
+from edge.web.origins import HEADERS, Origins
+from edge.web.site import SITE, Site
+
+log = logging.getLogger(__name__)
+STATIC = Path(__file__).with_name("static")
+REQUESTS, REQUESTS_PER_S = 400, 100
+CHANGES, CHANGES_PER_S = 30, 5
+"""This many at once, and then this many a second. Only requests that were let in count."""
+BODY_S = 10
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+InUse = Callable[[web.Request], AbstractContextManager[None]]
+
+
+def create_app(site: Site, password: str, in_use: InUse) -> web.Application:
+    origins = Origins(site.settings.web)
+    login = Login(password, site.settings.web) if password else None
+    requests, changes = Allowance(REQUESTS, REQUESTS_PER_S), Allowance(CHANGES, CHANGES_PER_S)
+
+    @web.middleware
+    async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
+        origins.check(request)
+        if (request.content_length or 0) > MAX_PAYLOAD_BYTES:
+            raise web.HTTPRequestEntityTooLarge(MAX_PAYLOAD_BYTES, request.content_length or 0)
+        if login and (refusal := await asyncio.wait_for(login.refusal(request), BODY_S)) is not None:
+            return refusal
+        limit = requests if request.method in ("GET", "HEAD") else changes
+        if not limit.take(asyncio.get_running_loop().time()):
+            raise web.HTTPTooManyRequests(text="too many requests", headers={"Retry-After": "1"})
+        if request.body_exists:
+            await asyncio.wait_for(request.read(), BODY_S)
+        with in_use(request):
+            return await handler(request)
+
+    app = web.Application(middlewares=[_explain, admit], client_max_size=MAX_PAYLOAD_BYTES)
+    app[SITE] = site
+    app.on_response_prepare.append(_add_headers)
+    for part in (api, clips, live, monitoring):
+        app.add_routes(part.routes)
+    for path in STATIC.iterdir():
+        if path.suffix in _TYPES:
+            app.router.add_get("/" if path.name == "index.html" else f"/static/{path.name}", _serving(path))
+    return app
+
+
+def _serving(path: Path) -> Handler:
+    async def serve(request: web.Request) -> web.FileResponse:
+        return web.FileResponse(path, headers={"Content-Type": f"{_TYPES[path.suffix]}; charset=utf-8"})
+
+    return serve
+
+
+@web.middleware
+async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Every failure is answered in the form of MQTT's answers."""
+    try:
+        return await handler(request)
+    except InputError as error:
+        return _failure(400, redact(str(error)))
+    except web.HTTPError as error:
+        response = _failure(error.status, error.text or error.reason)
+        response.headers.update(
+            {name: error.headers[name] for name in ("Allow", "Retry-After") if name in error.headers}
+        )
+        return response
+    except (asyncio.TimeoutError, ConnectionError):
+        # Part of an answer may be out already, so all that can be said is to hang up.
+        if request.transport:
+            request.transport.abort()
+        return _failure(408, "timed out")
+    except Exception:
+        log.exception("A request to the page failed")
+        return _failure(500, "the request failed; the daemon's log has the cause")
+
+
+def _failure(status: int, error: str) -> web.Response:
+    return web.json_response({"ok": False, "error": error}, status=status)
+
+
+async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
+    response.headers["Server"] = "edgewatch"

@@ -1,0 +1,119 @@
+"""The daemon's web output. On the loop's thread it only notes things, or passes them to the server's."""
+
+import errno
+import logging
+import os
+import socket
+import time
+import uuid
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from edge.errors import InputError
+from edge.service.control import Control
+from edge.service.outputs import Moment, Notice, Output, State, Status
+from edge.service.worker import Worker
+from edge.settings.schema import Settings
+from edge.web.app import create_app
+from edge.web.history import store
+from edge.web.server import Server, listen
+from edge.web.site import Site
+
+if TYPE_CHECKING:
+    from edge.recording.output import Recorder
+
+log = logging.getLogger(__name__)
+SPELL_S = 10
+"""A reason for raising no alert is listed again only after it has been absent for this long."""
+STORE_NEWS_S, STORE_ANYWAY_S = 60, 900
+"""Rarely, to spare the SD card."""
+
+
+class WebOutput(Output):
+    def __init__(self, settings: Settings, recorder: "Recorder | None" = None) -> None:
+        self._web, self._recorder = settings.web, recorder
+        self._password = settings.web.required_password()
+        self._any_port = settings.source.url == "simulated" and "port" not in settings.web.model_fields_set
+        self._file = settings.state.folder(settings.device) / "timeline.json" if recorder else None
+        self._disk = Worker("timeline", backlog=1)
+        self._server: Server | None = None
+        self._rejected_at: dict[str, float] = {}
+        self._stored_version, self._stored_at = 0, time.monotonic()
+
+    def start(self, control: Control) -> None:
+        listener = self._listen()
+        server = Server(listener)
+        self._site = Site(control, server.loop, self._recorder)
+        self._later = server.loop.call_soon_threadsafe
+        if self._file:
+            self._site.history.restore(self._file)
+        server.start(create_app(self._site, self._password, server.in_use))
+        self._server = server
+        log.info("The page is at %s", self._web.model_copy(update={"port": listener.getsockname()[1]}).link())
+
+    def settings(self, settings: Settings) -> None:
+        site = self._site
+        site.studio.use(settings)
+        site.settings, site.settings_version = settings, uuid.uuid4().hex
+        self._remember(partial(site.history.timeline.keep_only, {"all", *settings.zones}))
+
+    def state(self, state: State) -> None:
+        self._site.state = state
+        if state.camera != "ok":
+            self._site.studio.show(None)
+        self._remember(partial(self._site.history.timeline.note, state.zones, time.monotonic()))
+
+    def event(self, notice: Notice, moment: Moment | None) -> None:
+        self._later(self._site.event_counts.update, [(notice.event.type, notice.event.state)])
+        self._remember(partial(self._site.history.events.add, notice, moment))
+
+    def frame(self, moment: Moment) -> None:
+        self._site.studio.show(moment)
+        for rejection in moment.report.rejections:
+            now = time.monotonic()
+            if now - self._rejected_at.get(rejection.reason, -SPELL_S) >= SPELL_S:
+                self._remember(partial(self._site.history.events.add_rejection, rejection, now, moment))
+            self._rejected_at[rejection.reason] = now
+
+    def status(self, status: Status) -> None:
+        self._site.status = status
+
+    def tick(self) -> None:
+        now = self._site.ticked = time.monotonic()
+        self._rejected_at = {reason: at for reason, at in self._rejected_at.items() if now - at < SPELL_S}
+        version = self._site.history.version
+        if now - self._stored_at > (STORE_ANYWAY_S if version == self._stored_version else STORE_NEWS_S):
+            self._stored_version, self._stored_at = version, now
+            self._later(self._store)
+
+    def stop(self) -> None:
+        if self._server:
+            self._later(self._store)
+            self._server.stop(timeout_s=0.6)
+            self._disk.stop(timeout_s=0.4)
+
+    def _listen(self) -> socket.socket:
+        host, port = self._web.host, self._web.port
+        try:
+            return listen(host, port)
+        except OSError as error:
+            if self._any_port and error.errno == errno.EADDRINUSE:
+                # The demo must start even beside the service, or beside another demo.
+                return listen(host, 0)
+            key = "web.port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "web.host"
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+            raise InputError(f"{key}: cannot listen on {host} port {port}: {cause}") from None
+
+    def _remember(self, change: Callable[[], object]) -> None:
+        """The history belongs to the server's thread."""
+
+        def apply() -> None:
+            change()
+            self._site.history.version += 1
+
+        self._later(apply)
+
+    def _store(self) -> None:
+        if self._file:
+            self._disk.submit(partial(store, self._site.history.record(), self._file))

@@ -1,0 +1,32 @@
+// Requests to the daemon. Addresses are relative, so that a proxy may serve the page under any path.
+
+import { toast } from "./dialogs.js";
+
+export async function request(method, path, body) {
+  const response = await fetch(`api/${path}`, {
+    method,
+    headers: { "Content-Type": "application/json", "X-Requested-With": "edgewatch" },
+    body: body && JSON.stringify(body),
+  }).catch(() => {
+    throw new Error("The camera cannot be reached.");
+  });
+  if (response.status === 401) location.reload();
+  const answer = await response.json().catch(() => ({ error: response.statusText }));
+  if (!response.ok) throw new Error(answer.error);
+  if (answer.warning) toast(answer.warning, { bad: true });
+  return answer;
+}
+
+export const configure = (patch) => request("PATCH", "settings", patch);
+
+// Tells the user how a request went, and returns whether it worked.
+export async function attempt(pending, done, action) {
+  try {
+    const answer = await pending;
+    if (done && !answer.warning) toast(done, { action });
+    return true;
+  } catch (error) {
+    toast(error.message, { bad: true });
+    return false;
+  }
+}

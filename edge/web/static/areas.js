@@ -1,0 +1,78 @@
+// The list of zones and areas, and the buttons under the picture.
+
+import { $, button, element, redraw, redrawEach } from "./dom.js";
+import { editor } from "./editor.js";
+import { liveZone, store, watch } from "./store.js";
+import { showTab } from "./tabs.js";
+import { tuneZone } from "./tuning.js";
+import { KINDS, capital, zoneName, zoneState } from "./words.js";
+
+function describe(kind, name) {
+  const selected = editor.isSelected({ kind, name });
+  if (kind !== "zones") return { kind, name, selected, word: capital(KINDS[kind]), tone: kind };
+  const zone = liveZone(name);
+  const { word, tone } = zoneState(zone);
+  return { kind, name, selected, tone, word: zone?.available && !zone.visible ? `${word}, out of view` : word };
+}
+
+function row({ kind, name, word, tone, selected }) {
+  const parts = [
+    element("span", { className: `dot ${tone}` }),
+    element("span", { className: "name" }, kind === "zones" ? zoneName(name) : name),
+    element("span", { className: "faint" }, word),
+  ];
+  if (kind === "zones" && name === "all") return element("li", { className: "row" }, ...parts);
+  const onclick = () => {
+    editor.select(selected ? null : { kind, name });
+    $("viewer").scrollIntoView({ block: "nearest", behavior: "smooth" });
+  };
+  return element("li", {}, element("button", { className: "row", ariaPressed: selected, onclick }, ...parts));
+}
+
+function drawList() {
+  const named = Object.keys(KINDS).flatMap((kind) =>
+    Object.keys(store.device?.settings[kind] ?? {}).map((name) => describe(kind, name)),
+  );
+  redrawEach($("areas"), [describe("zones", "all"), ...named], row);
+}
+
+const toolbar = (hint, ...buttons) => [
+  element("div", { className: "actions" }, ...buttons),
+  element("span", { className: "faint" }, hint),
+];
+
+const enabledIf = (condition, node) => Object.assign(node, { disabled: !condition });
+
+function tools({ drawing, closable, selected, inView, ready }) {
+  if (drawing) {
+    const done = enabledIf(closable, button("Done", () => editor.finish(), "primary"));
+    return toolbar("Drag a rectangle, or tap each corner in turn.", done, button("Cancel", () => editor.cancel()));
+  }
+  if (selected) {
+    const rules = () => {
+      tuneZone(selected.name);
+      showTab("tuning");
+    };
+    return toolbar(
+      inView ? "Drag it, a corner or a side. Double-tap a corner to remove it." : "It is not in this picture.",
+      button("Done", () => editor.cancel(), "primary"),
+      button("Rename", () => editor.rename()),
+      selected.kind === "zones" && button("Rules", rules),
+      button("Delete", () => editor.remove(), "danger"),
+    );
+  }
+  const adders = Object.entries(KINDS).map(([kind, noun]) =>
+    enabledIf(ready, button(`+ ${capital(noun)}`, () => editor.begin(kind), kind === "zones" ? "primary" : "")),
+  );
+  return toolbar("", ...adders).slice(0, 1);
+}
+
+function drawTools() {
+  const { drawing, selected, draft } = editor;
+  const inView = store.shown?.areas.some((area) => editor.isSelected(area));
+  const ready = Boolean(store.shown && store.connected && store.live.view && !store.live.withheld);
+  redraw($("tools"), { drawing, closable: drawing && draft.corners.length >= 3, selected, inView, ready }, tools);
+}
+
+watch(["live", "device", "editing", "connected"], drawList);
+watch(["live", "shown", "editing", "connected"], drawTools);

@@ -1,0 +1,59 @@
+// The recorded clips.
+
+import { attempt, request } from "./api.js";
+import { confirmThat, openDialog } from "./dialogs.js";
+import { $, button, element, redrawEach } from "./dom.js";
+import { store, watch } from "./store.js";
+import { duration, moment } from "./words.js";
+
+// The name of a clip that shows this time.
+export const clipAt = (time) =>
+  store.recording?.clips.find((clip) => !clip.hidden && clip.time <= time && time <= clip.time + clip.seconds)?.name;
+
+const remove = (name) =>
+  confirmThat("Delete", "delete this clip", "It cannot be brought back.", () => request("DELETE", `clips/${name}`));
+
+export function play(name) {
+  const { title, time } = store.recording.clips.find((clip) => clip.name === name);
+  const video = element("video", { src: `api/clips/${name}.mp4`, controls: true, autoplay: true, muted: true, playsInline: true });
+  const actions = element(
+    "div",
+    { className: "actions" },
+    button("Delete", async () => (await remove(name)) && dialog.close(), "danger"),
+    element("a", { className: "button", href: `api/clips/${name}.zip`, download: "" }, "Download with settings"),
+    element("button", { className: "primary" }, "Close"),
+  );
+  const dialog = openDialog(`${title}, ${moment(time)}`, video, actions);
+}
+
+function row({ off, empty, name, title, time, seconds, hidden }) {
+  if (off) {
+    const setting = element("code", {}, "recording.enabled = true");
+    return element("li", { className: "empty" }, "Recording is off. Set ", setting, " on the device to keep a clip of each alert.");
+  }
+  if (empty) return element("li", { className: "empty" }, "No clips yet.");
+  const poster = !hidden && element("img", { loading: "lazy", alt: "", src: `api/clips/${name}.jpg` });
+  const words = element(
+    "div",
+    { className: "words" },
+    element("h3", {}, title),
+    hidden && element("p", {}, "Hidden: it is older than a privacy area."),
+    element("p", { className: "faint" }, `${moment(time)} · ${seconds === null ? "recording…" : duration(seconds)}`),
+  );
+  const action = hidden ? button("Delete", () => remove(name), "danger") : button("Play", () => play(name));
+  return element("li", { className: "entry" }, element("div", { className: "thumbnail" }, poster), words, action);
+}
+
+watch(["recording"], () => {
+  const { enabled, clips, problem, used_mb, max_mb, max_days } = store.recording;
+  $("clip-bar").hidden = !enabled;
+  if (enabled) $("clip-usage").textContent = `${Math.ceil(used_mb)} of ${max_mb} MB · kept ${max_days} d`;
+  Object.assign($("clip-problem"), { hidden: !problem, textContent: `The last clip failed: ${problem}.` });
+  redrawEach($("clip-list"), clips.length ? clips : [{ off: !enabled, empty: true }], row);
+});
+
+$("save-minute").onclick = async ({ target }) => {
+  target.disabled = true;
+  await attempt(request("POST", "clips"), "Saved the last minute");
+  target.disabled = false;
+};

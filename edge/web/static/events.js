@@ -1,0 +1,63 @@
+// The latest events, each with its picture and its reason.
+
+import { clipAt, play } from "./clips.js";
+import { $, button, element, percent, redrawEach } from "./dom.js";
+import { store, watch } from "./store.js";
+import { duration, moment } from "./words.js";
+
+const HEADINGS = {
+  "occupancy on": ["Occupied", "occupied"],
+  "occupancy off": ["Clear", "clear"],
+  "motion on": ["Motion", "motion"],
+  "motion off": ["No motion", "clear"],
+  "visible on": ["In view", "clear"],
+  "visible off": ["Out of view", "unknown"],
+  "tamper on": ["Tampered with", "bad"],
+  "tamper off": ["Tampering ended", "clear"],
+  "dark on": ["Too dark", "motion"],
+  "dark off": ["Light enough", "clear"],
+  "tracking ok": ["Direction found", "clear"],
+  "tracking lost": ["Direction lost", "bad"],
+  "tracking check_zones": ["Check the zones", "motion"],
+  "camera ok": ["Camera back", "clear"],
+  "camera lost": ["Camera lost", "bad"],
+  "rejection ": ["Ignored", "unknown"],
+};
+
+function thumbnail({ id, boxes, pictured }) {
+  const marks = boxes.map(([left, top, right, bottom]) => {
+    const style = { left: percent(left), top: percent(top), right: percent(1 - right), bottom: percent(1 - bottom) };
+    return element("span", { style });
+  });
+  const picture = pictured && element("div", {}, element("img", { loading: "lazy", alt: "", src: `api/events/${id}.jpg` }), ...marks);
+  return element("div", { className: "thumbnail" }, picture);
+}
+
+function row(event) {
+  if (event.empty) return element("li", { className: "empty" }, event.empty);
+  const [heading, tone] = HEADINGS[`${event.type} ${event.state}`] ?? [`${event.type} ${event.state}`, "unknown"];
+  const place = event.zone && event.zone !== "all" ? `: ${event.zone}` : "";
+  const lasted = event.lasted_s ? ` · ${event.state === "on" ? "seen for" : "after"} ${duration(event.lasted_s)}` : "";
+  const words = element(
+    "div",
+    { className: "words" },
+    element("h3", {}, element("span", { className: "dot" }), heading + place),
+    element("p", {}, event.reason),
+    element("p", { className: "faint" }, event.when + lasted),
+  );
+  const clip = event.clip && button("Play", () => play(event.clip));
+  return element("li", { className: `entry ${tone}` }, thumbnail(event), words, clip);
+}
+
+function draw() {
+  if (!store.history) return;
+  const { events, pictured } = store.history;
+  const rows = events
+    .filter(({ group }) => $("groups").querySelector(`[name=${group}]`).checked)
+    .sort((one, other) => other.time - one.time)
+    .map(({ time, ...event }) => ({ ...event, when: moment(time), pictured: pictured.includes(event.id), clip: clipAt(time) }));
+  redrawEach($("event-list"), rows.length ? rows : [{ empty: "Nothing has happened yet." }], row);
+}
+
+$("groups").onchange = draw;
+watch(["history", "recording"], draw);

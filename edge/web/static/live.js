@@ -1,0 +1,70 @@
+// The socket. The page asks for a frame when it has drawn the last, and hangs up while it is hidden.
+
+import { request } from "./api.js";
+import { store, update } from "./store.js";
+
+const RETRY_MS = 1500;
+const SILENCE_MS = 12000;
+const DOCUMENTS = { settings: "device", history: "history", clips: "recording" };
+const fetched = new Map();
+const fetching = new Set();
+let hangUp = () => {};
+
+// `wanted()` names the pictures to ask for, and `show(message, bitmaps)` takes them.
+export function connect(wanted, show) {
+  const redial = () => {
+    hangUp();
+    if (!document.hidden) dial(wanted, show, redial);
+  };
+  document.addEventListener("visibilitychange", redial);
+  redial();
+}
+
+function dial(wanted, show, redial) {
+  const socket = new WebSocket(new URL("api/live", location.href.replace(/^http/, "ws")));
+  let message, blobs, timer;
+  const lose = () => {
+    hangUp();
+    update({ connected: false });
+    // A socket cannot tell why it was refused. A request can, and brings up the form for the password.
+    request("GET", "settings").catch(() => {});
+    timer = setTimeout(redial, RETRY_MS);
+  };
+  const next = () => {
+    if (socket.readyState !== WebSocket.OPEN) return;
+    clearTimeout(timer);
+    timer = setTimeout(lose, SILENCE_MS);
+    socket.send(wanted().join(" "));
+  };
+  hangUp = () => {
+    clearTimeout(timer);
+    socket.onclose = socket.onmessage = null;
+    socket.close();
+    fetched.clear();
+  };
+  socket.onopen = next;
+  socket.onclose = lose;
+  socket.onmessage = async ({ data }) => {
+    if (typeof data === "string") [message, blobs] = [JSON.parse(data), []];
+    else blobs.push(data);
+    if (blobs.length < message.pictures.length) return;
+    const bitmaps = await Promise.all(blobs.map((blob) => createImageBitmap(blob)));
+    if (socket.readyState !== WebSocket.OPEN) return;
+    update(store.connected ? { live: message } : { live: message, connected: true });
+    show(message, Object.fromEntries(message.pictures.map((name, index) => [name, bitmaps[index]])));
+    for (const name of Object.keys(DOCUMENTS)) refresh(name, message.versions);
+    next();
+  };
+}
+
+async function refresh(name, versions) {
+  // New settings can hide thumbnails and clips.
+  const version = `${versions.settings} ${versions[name]}`;
+  if (fetched.get(name) === version || fetching.has(name)) return;
+  fetching.add(name);
+  const answer = await request("GET", name).catch(() => null);
+  fetching.delete(name);
+  if (!answer) return;
+  fetched.set(name, version);
+  update({ [DOCUMENTS[name]]: { ...answer, received: performance.now() } });
+}

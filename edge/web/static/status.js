@@ -1,0 +1,44 @@
+// The heading: the camera's name, how it is doing, and whatever is wrong.
+
+import { $, element, redraw } from "./dom.js";
+import { liveZone, store, watch } from "./store.js";
+import { zoneState } from "./words.js";
+
+function pills() {
+  if (!store.connected) return [{ word: "Not connected", tone: "bad" }];
+  const { camera, tamper, dark, tracking } = store.live.state;
+  if (camera !== "ok") return [camera ? { word: "No camera", tone: "bad" } : { word: "Starting", tone: "unknown" }];
+  return [
+    store.device?.settings.detector.enabled === false && { word: "Detection off", tone: "motion" },
+    tamper && { word: "Tampered with", tone: "bad" },
+    dark && { word: "Too dark", tone: "motion" },
+    tracking === "lost" && { word: "Direction lost", tone: "bad" },
+    tracking === "check_zones" && { word: "Check the zones", tone: "motion" },
+    zoneState(liveZone("all")),
+  ].filter(Boolean);
+}
+
+function vitals({ status, view }) {
+  const angle = (degrees, below, above) =>
+    Math.abs(degrees) >= 1 && `${Math.round(Math.abs(degrees))}° ${degrees < 0 ? below : above}`;
+  const parts = [
+    status.fps != null && `${Math.round(status.fps)} fps`,
+    status.cpu_percent != null && `CPU ${Math.round(status.cpu_percent)}%`,
+    status.temperature_c != null && `${status.temperature_c} °C`,
+    view && angle(view.yaw_deg, "left", "right"),
+    view && angle(view.pitch_deg, "up", "down"),
+  ];
+  return parts.filter(Boolean).join(" · ") || "Connected";
+}
+
+watch(["live", "connected"], () => {
+  redraw($("pills"), pills(), (all) => all.map(({ word, tone }) => element("span", { className: `pill ${tone}` }, word)));
+  redraw($("vitals"), store.connected ? vitals(store.live) : "Connecting…", (text) => [text]);
+  $("check-zones").hidden = !store.connected || store.live.state.tracking !== "check_zones";
+});
+
+watch(["device"], () => {
+  $("name").textContent = store.device.name;
+  $("version").textContent = `edgewatch ${store.device.version}`;
+  document.title = `${store.device.name} · edgewatch`;
+});

@@ -1,0 +1,31 @@
+// What the page knows, and who wants to hear when it changes.
+
+export const store = {
+  connected: false,
+  live: null, // The latest message from the socket.
+  shown: null, // The geometry of the picture on the stage.
+  editing: false,
+  device: null,
+  history: null,
+  recording: null,
+};
+
+const changes = new EventTarget();
+
+export function update(values) {
+  Object.assign(store, values);
+  for (const name of Object.keys(values)) changes.dispatchEvent(new Event(name));
+}
+
+export function watch(names, listener) {
+  for (const name of names) changes.addEventListener(name, () => listener());
+}
+
+// Users choose the keys of these tables, and "constructor" is a fair name for a zone.
+export const entry = (table, name) => (table && Object.hasOwn(table, name) ? table[name] : undefined);
+
+export const areaSettings = ({ kind, name }) => entry(store.device?.settings[kind], name);
+
+export const zoneNames = () => ["all", ...Object.keys(store.device?.settings.zones ?? {})];
+
+export const liveZone = (name) => (store.connected ? entry(store.live?.state.zones, name) : undefined);
