@@ -58,8 +58,10 @@ def evaluate(
             results.append(accuracy.evaluate(sequences, settings, raw=raw, on_frame=bar.update))
     click.echo(json.dumps(tables.as_json(results, raw=raw)) if as_json else tables.as_text(results))
     if chart:
+        points = {
+            result.method: (result.ms_per_frame, result.overall["f_measure"] or 0) for result in results
+        }
+        figure = plot.chart(points, f"{folder.absolute().name}: {'bare models' if raw else 'whole pipeline'}")
         with writing(chart):
             chart.parent.mkdir(parents=True, exist_ok=True)
-            plot.plot(
-                results, chart, f"{folder.absolute().name}: {'bare models' if raw else 'whole pipeline'}"
-            )
+            figure.savefig(chart)
