@@ -17,7 +17,6 @@ class Announcer:
 
     def __init__(self, settings: Settings) -> None:
         self.topic = discovery_topic(settings.mqtt.discovery_prefix, settings.device.id)
-        self.birth_topic = f"{settings.mqtt.discovery_prefix}/status"
         self._platforms: dict[str, str] = {}
         """Every component that Home Assistant may know, oldest first."""
         self._announced: dict[str, Any] | None = None

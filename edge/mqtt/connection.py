@@ -15,10 +15,12 @@ from typing import Protocol
 from paho.mqtt.client import MQTTMessage
 
 from edge.mqtt.dialer import BrokerError
-from edge.mqtt.link import KEEPALIVE_S, Link
+from edge.mqtt.link import Link
 
 log = logging.getLogger(__name__)
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 5
+STEADY_S = 10
+"""A connection that has lasted this long starts again from the first pause."""
 
 
 class Session(Protocol):
@@ -35,10 +37,16 @@ class Session(Protocol):
 
 
 class Connection:
-    """Keeps a session connected for as long as it runs."""
+    """Keeps a session connected for as long as it runs.
 
-    def __init__(self, connect: Callable[[], Link], session: Session) -> None:
-        self._connect, self._session = connect, session
+    One with a `leader` dials only while that is connected, and leaves the logging of outages to it.
+    """
+
+    def __init__(
+        self, connect: Callable[[], Link], session: Session, leader: "Connection | None" = None
+    ) -> None:
+        self.dialled, self.ready = threading.Event(), threading.Event()
+        self._connect, self._session, self._leader = connect, session, leader
         self._stopping = threading.Event()
         self._bell, self._ringer = socket.socketpair()
         self._ringer.setblocking(False)
@@ -61,6 +69,8 @@ class Connection:
         pause, complaint = FIRST_PAUSE_S, ""
         with self._bell, self._ringer:
             while not self._stopping.is_set():
+                if self._leader and not self._leader.dialled.wait(FIRST_PAUSE_S):
+                    continue
                 began = time.monotonic()
                 try:
                     link = self._connect()
@@ -72,20 +82,26 @@ class Connection:
                     complaint = str(error)
                 except Exception:
                     log.exception("The MQTT connection failed")
-                pause = FIRST_PAUSE_S if time.monotonic() - began > 2 * KEEPALIVE_S else pause
+                pause = FIRST_PAUSE_S if time.monotonic() - began > STEADY_S else pause
                 self._stopping.wait(pause)
                 pause = min(2 * pause, LONGEST_PAUSE_S)
 
     def _converse(self, link: Link) -> None:
-        log.info("Connected to the broker")
+        if not self._leader:
+            log.info("Connected to the broker")
+        self.dialled.set()
         try:
             self._session.connected(link)
+            self.ready.set()
             while not self._stopping.is_set():
-                for message in link.poll(min(self._session.send(link), KEEPALIVE_S / 4), self._bell):
+                for message in link.poll(self._session.send(link), self._bell):
                     self._session.received(link, message)
             self._session.farewell(link)
             link.leave()
         except OSError:
-            log.warning("Lost the broker. If this repeats, another device may have the same device.id.")
+            if not self._leader:
+                log.warning("Lost the broker. If this repeats, another device may have the same device.id.")
         finally:
+            self.dialled.clear()
+            self.ready.clear()
             link.drop()

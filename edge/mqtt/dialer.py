@@ -1,21 +1,15 @@
 """Reaches the broker: login, TLS, and MQTT 5 or, for a broker without it, 3.1.1."""
 
-import os
-import socket
 import ssl
-from pathlib import Path
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
-from paho.mqtt.packettypes import PacketTypes
-from paho.mqtt.properties import Properties
 
 from edge.errors import InputError
-from edge.mqtt.link import KEEPALIVE_S, Link
+from edge.mqtt.link import Link
+from edge.settings.passwords import read_password
 from edge.settings.service import Mqtt, broker_address
 
-MAX_PACKET_BYTES = 16 << 20
-"""Under MQTT 5 the broker withholds anything larger, which could fill a small board's memory."""
 CREDENTIAL = "mqtt-password"
 _NEW, _OLD = MQTTProtocolVersion.MQTTv5, MQTTProtocolVersion.MQTTv311
 _LOGIN_REFUSED = ("Bad user name or password", "Not authorized")
@@ -33,7 +27,9 @@ class Dialer:
         self._host, self._port = address.host, address.port
         self.name = f"{address.host}:{address.port}"
         self._username = address.username or settings.username
-        self._password = address.password.get_secret_value() or _password(settings)
+        self._password = address.password.get_secret_value() or read_password(
+            "mqtt", settings.password, settings.password_file, CREDENTIAL if self._username else None
+        )
         if self._password and not self._username:
             raise InputError("mqtt.username: is needed along with a password")
         self._tls = _tls(settings) if address.tls else None
@@ -45,10 +41,10 @@ class Dialer:
             client = Client(
                 CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False
             )
+            self._introduce(client, will)
             link = Link(client)
             try:
-                self._open(client, will)
-                verdict = link.await_verdict()
+                verdict = link.open(self._host, self._port)
             except OSError as error:
                 raise BrokerError(f"the broker at {self.name} cannot be reached: {_cause(error)}") from None
             if verdict is not None and not verdict.is_failure:
@@ -63,36 +59,13 @@ class Dialer:
         problem = f"refused the connection ({verdict})" if verdict else "hung up; check its port and TLS"
         raise BrokerError(f"the broker at {self.name} {problem}")
 
-    def _open(self, client: Client, will: tuple[str, str] | None) -> None:
+    def _introduce(self, client: Client, will: tuple[str, str] | None) -> None:
         if self._username:
             client.username_pw_set(self._username, self._password or None)
         if self._tls:
             client.tls_set_context(self._tls)
         if will:
             client.will_set(*will, qos=1, retain=True)
-        limits = None
-        if client.protocol == _NEW:
-            limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
-            limits.MaximumPacketSize = MAX_PACKET_BYTES
-        client.connect(self._host, self._port, KEEPALIVE_S, properties=limits)
-        if isinstance(sock := client.socket(), socket.socket):
-            # Or else a message that follows another closely waits 40 ms for an acknowledgement.
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-
-
-def _password(settings: Mqtt) -> str:
-    path = settings.password_file
-    if not path and not settings.password.get_secret_value() and settings.username:
-        credential = Path(os.environ.get("CREDENTIALS_DIRECTORY", os.devnull), CREDENTIAL)
-        path = str(credential) if credential.is_file() else ""
-    if not path:
-        return settings.password.get_secret_value()
-    try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            return file.readline(65535).rstrip("\n")
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", "it is not UTF-8 text")
-        raise InputError(f"mqtt.password_file: {path} cannot be read: {cause}") from None
 
 
 def _tls(settings: Mqtt) -> ssl.SSLContext:

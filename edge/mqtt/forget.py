@@ -7,8 +7,6 @@ from edge.mqtt.dialer import BrokerError, Dialer
 from edge.mqtt.topics import device_root, discovery_topic
 from edge.settings.service import Mqtt
 
-PATIENCE_S = 10
-
 
 def forget_device(settings: Mqtt, device_id: str) -> int:
     """Delete its retained messages, and return how many there were."""
@@ -19,9 +17,7 @@ def forget_device(settings: Mqtt, device_id: str) -> int:
 
     def retained() -> dict[str, bytes]:
         link.fetch_retained(everything)
-        return {
-            message.topic: bytes(message.payload) for message in link.settle(PATIENCE_S) if message.retain
-        }
+        return {message.topic: bytes(message.payload) for message in link.settle() if message.retain}
 
     try:
         found = retained()
@@ -29,7 +25,7 @@ def forget_device(settings: Mqtt, device_id: str) -> int:
             raise InputError(f"{device_id} is online and would announce itself again; stop it first")
         for topic in found:
             link.publish(topic, "", retain=True)
-        link.settle(PATIENCE_S)
+        link.settle()
         if left := retained():
             raise BrokerError(f"the broker does not let this login delete {next(iter(left))}")
     except OSError as error:

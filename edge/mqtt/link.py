@@ -10,11 +10,16 @@ from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 log = logging.getLogger(__name__)
 KEEPALIVE_S = 10
+PATIENCE_S = 5
+MAX_PACKET_BYTES = 16 << 20
+"""Under MQTT 5 the broker withholds anything larger, which could fill a small board's memory."""
 _NEW = MQTTProtocolVersion.MQTTv5
 
 
@@ -73,7 +78,7 @@ class Link:
         decrypted = isinstance(sock, ssl.SSLSocket) and sock.pending()
         writers = [sock] if self._client.want_write() else []
         readable, writable, _ = select.select(
-            [sock, wake] if wake else [sock], writers, [], 0 if decrypted else timeout_s
+            [sock, wake] if wake else [sock], writers, [], 0 if decrypted else min(timeout_s, KEEPALIVE_S / 4)
         )
         if wake and wake in readable:
             wake.recv(4096)
@@ -85,9 +90,17 @@ class Link:
         received, self._received = self._received, []
         return received
 
-    def await_verdict(self) -> ReasonCode | None:
-        """The answer to our CONNECT, or None if the broker hangs up instead."""
-        deadline = time.monotonic() + KEEPALIVE_S / 2
+    def open(self, host: str, port: int) -> ReasonCode | None:
+        """Connect, and return the broker's answer, or None if it hangs up instead."""
+        limits = None
+        if self._client.protocol == _NEW:
+            limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+            limits.MaximumPacketSize = MAX_PACKET_BYTES
+        self._client.connect(host, port, KEEPALIVE_S, properties=limits)
+        if isinstance(sock := self._client.socket(), socket.socket):
+            # Or else a message that follows another closely waits 40 ms for an acknowledgement.
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        deadline = time.monotonic() + PATIENCE_S
         with suppress(ConnectionError):
             while self._verdict is None:
                 if time.monotonic() > deadline:
@@ -96,7 +109,7 @@ class Link:
                 self.poll(0.5)
         return self._verdict
 
-    def settle(self, timeout_s: float) -> list[MQTTMessage]:
+    def settle(self, timeout_s: float = PATIENCE_S) -> list[MQTTMessage]:
         """Wait until all is acknowledged, and return what arrived meanwhile."""
         deadline, received = time.monotonic() + timeout_s, []
         while self._unconfirmed:

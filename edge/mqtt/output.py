@@ -6,6 +6,7 @@ from functools import partial
 from edge.errors import InputError
 from edge.mqtt.connection import Connection
 from edge.mqtt.dialer import Dialer
+from edge.mqtt.reception import TOO_MANY, Reception
 from edge.mqtt.requests import Request, answer, parse, result_topic
 from edge.mqtt.session import Session
 from edge.redact import redact
@@ -16,12 +17,13 @@ from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)
 SNAPSHOT_WIDTH = 1280
+RECEPTION_S = 2
 
 
 class MqttOutput(Output):
     def __init__(self, settings: Settings) -> None:
         self._dialer = Dialer(settings.mqtt)
-        self._session = Session(settings, self._on_request)
+        self._session = Session(settings, lambda: self._listener.ready.wait(RECEPTION_S))
         self._connection: Connection | None = None
         self._painter = Worker("snapshots", backlog=8)
         self._latest: Moment | None = None
@@ -33,7 +35,12 @@ class MqttOutput(Output):
         will = (f"{self._session.root}availability", "offline")
         client_id = f"edgewatch-{control.settings.device.id}"
         self._connection = Connection(partial(self._dialer.connect, client_id, will), self._session)
+        reception = Reception(control.settings, self._on_request, self._on_flood, self._on_birth)
+        self._listener: Connection = Connection(
+            partial(self._dialer.connect, f"{client_id}-in"), reception, self._connection
+        )
         self._connection.start()
+        self._listener.start()
 
     def settings(self, settings: Settings) -> None:
         if settings.privacy != self._session.settings.privacy:
@@ -64,7 +71,8 @@ class MqttOutput(Output):
     def stop(self) -> None:
         self._painter.stop(timeout_s=0.1)
         if self._connection:
-            self._connection.stop(timeout_s=0.8)
+            self._listener.stop(timeout_s=0.05)
+            self._connection.stop(timeout_s=0.7)
         if lost := len(self._session.outbox):
             log.warning("%d events never reached the broker", lost)
 
@@ -85,6 +93,13 @@ class MqttOutput(Output):
             self._control.configure(request.patch).add_done_callback(partial(self._done, topic, request))
         else:
             self._control.command(request.command).add_done_callback(partial(self._done, topic, request))
+
+    def _on_flood(self, topic: str) -> None:
+        self._reply(topic, Request(), error=TOO_MANY)
+
+    def _on_birth(self) -> None:
+        self._session.repeat_all = True
+        self._wake()
 
     def _done(self, topic: str, request: Request, outcome: Answer) -> None:
         try:

@@ -5,7 +5,6 @@ told, so no outage can leave an old value behind.
 """
 
 import json
-import logging
 import time
 from collections import deque
 from collections.abc import Callable
@@ -13,19 +12,14 @@ from collections.abc import Callable
 from paho.mqtt.client import MQTTMessage
 
 from edge.mqtt.announcer import Announcer
-from edge.mqtt.gate import TOO_MANY, Gate
 from edge.mqtt.link import Link
 from edge.mqtt.outbox import Outbox
-from edge.mqtt.requests import COMMAND, CONFIG, answer, result_topic
-from edge.mqtt.topics import ZONE_TOPICS, device_root, group_root, state_topics, zone_names
-from edge.service.allowance import Allowance
+from edge.mqtt.topics import ZONE_TOPICS, device_root, state_topics, zone_names
 from edge.service.outputs import State, Status
 from edge.settings.catalog import public
 from edge.settings.schema import Settings
 
-log = logging.getLogger(__name__)
 IDLE_S = 60
-SETTLE_S = 5
 REJOIN_S = 2
 """Subscribers of a restarted broker get this long to come back before the delayed events are sent."""
 MAX_UNCONFIRMED = 20
@@ -34,19 +28,17 @@ MAX_UNCONFIRMED = 20
 class Session:
     """Other threads set the public attributes, and then wake the connection."""
 
-    def __init__(self, settings: Settings, on_request: Callable[[str, bytes], None]) -> None:
+    def __init__(self, settings: Settings, await_reception: Callable[[], object]) -> None:
         self.settings = settings
         self.state = State()
         self.status: Status | None = None
         self.outbox = Outbox()
         self.answers: deque[tuple[str, str]] = deque(maxlen=200)
         self.snapshot: deque[bytes] = deque(maxlen=1)
+        self.repeat_all = False
         self.root = device_root(settings.device.id)
-        self._roots = [self.root, *map(group_root, settings.mqtt.groups)]
-        self._on_request = on_request
+        self._await_reception = await_reception
         self._announcer = Announcer(settings)
-        self._gate = Gate()
-        self._births = Allowance(3, 0.2)
         self._told: dict[str, str] = {}
         self._told_of: tuple[object, ...] = (None, None, None)
         self._event_in_flight = False
@@ -58,7 +50,7 @@ class Session:
             self._outage_ended = time.monotonic()
             self._events_from = self._outage_ended + REJOIN_S
         link.fetch_retained([f"{self.root}zone/+/+", self._announcer.topic])
-        for message in link.settle(SETTLE_S):
+        for message in link.settle():
             if message.topic != self._announcer.topic:
                 # Whatever the broker holds, it is said again, or removed if its zone is gone.
                 self._told[message.topic.removeprefix(self.root)] = ""
@@ -66,23 +58,12 @@ class Session:
                 self._announcer.learn(bytes(message.payload))
             else:
                 link.publish(message.topic, "", retain=True)
-        for root in self._roots:
-            link.listen(f"{root}{CONFIG}/#")
-            link.listen(f"{root}{COMMAND}#")
-        if self.settings.mqtt.discovery:
-            link.listen(self._announcer.birth_topic)
-        self._say_all_again()
+        # Whoever sees "online" may send a request at once.
+        self._await_reception()
+        self.repeat_all = True
 
     def received(self, link: Link, message: MQTTMessage) -> None:
-        topic = message.topic
-        if link.is_stale(message):
-            return
-        if topic != self._announcer.birth_topic:
-            root = next((root for root in self._roots if topic.startswith(root)), None)
-            if root and topic.startswith((root + CONFIG, root + COMMAND[:-1])):
-                self._admit(link, topic.removeprefix(root), bytes(message.payload))
-        elif message.payload == b"online" and self._births.take(time.monotonic()):
-            self._say_all_again()
+        """Nothing is subscribed to for longer than `connected` takes."""
 
     def send(self, link: Link) -> float:
         if link.unconfirmed > MAX_UNCONFIRMED:
@@ -118,17 +99,11 @@ class Session:
         link.publish(f"{self.root}availability", "offline", retain=True)
         link.settle(0.2)
 
-    def _admit(self, link: Link, topic: str, payload: bytes) -> None:
-        if self._gate.admits(len(payload), link.has_backlog):
-            self._on_request(topic, payload)
-        elif self._gate.may_refuse_aloud():
-            self.answers.append((result_topic(topic), answer(None, error=TOO_MANY)))
-
-    def _say_all_again(self) -> None:
-        self._announcer.repeat()
-        self._told, self._told_of = dict.fromkeys(self._told, ""), (None, None, None)
-
     def _send_retained(self, link: Link) -> None:
+        if self.repeat_all:
+            self.repeat_all = False
+            self._announcer.repeat()
+            self._told, self._told_of = dict.fromkeys(self._told, ""), (None, None, None)
         settings, state, status = now = self.settings, self.state, self.status
         new_settings, new_state, new_status = (a is not b for a, b in zip(now, self._told_of, strict=True))
         self._told_of = now

@@ -168,7 +168,8 @@ class Daemon:
         for event in report.events:
             self._tell("event", Notice(event, self._last_frame), moment)
         self._tell("frame", moment)
-        if self._keeper:
+        # A frame later, so that copying the memory does not hold up the news.
+        if self._keeper and not report.events:
             self._keeper.consider(self._pipeline, self._state, frame.t)
 
     def _process(self, frame: Frame) -> Report:
@@ -277,4 +278,4 @@ class Daemon:
         if self._keeper:
             if self._report:
                 self._keeper.keep(self._pipeline)
-            self._keeper.stop()
+            self._keeper.stop(timeout_s=0.5)

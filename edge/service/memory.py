@@ -20,7 +20,9 @@ ROUTINE_S = 600
 """What does not change occupancy is written no more often than this."""
 URGENT_BURST, URGENT_S = 20, 120
 """A change of occupancy is written at once, but on a busy street only once in URGENT_S."""
-SETTLE_S = 3
+RESTING_BURST = 3
+"""So is the place where an occupant has come to rest, but after this many only once in ROUTINE_S."""
+SETTLE_S = 3.0
 
 
 class Keeper:
@@ -30,9 +32,11 @@ class Keeper:
         self._path = path
         self._writer = Worker("memory", backlog=1)
         self._urgent = Allowance(URGENT_BURST, 1 / URGENT_S)
+        self._resting = Allowance(RESTING_BURST, 1 / ROUTINE_S)
+        self._moved = False
         self._version: int | None = None
         self._occupied: set[str] = set()
-        self._routine_at = SETTLE_S + 0.0
+        self._routine_at = SETTLE_S
         self._stale = False
 
     def recall(self, pipeline: Pipeline) -> bool:
@@ -62,13 +66,24 @@ class Keeper:
         self._stale = True
 
     def consider(self, pipeline: Pipeline, state: State, t: float) -> None:
+        if not state.zones:
+            return  # What was recalled is still being checked.
         occupied = {name for name, zone in state.zones.items() if zone.occupancy}
+        moving = any(zone.motion for zone in state.zones.values())
+        self._moved |= moving
         if occupied != self._occupied or self._stale:
             due = self._urgent.take(t)
+        elif occupied and self._moved and not moving:
+            due = self._resting.take(t)
         else:
             due = pipeline.memory_version != self._version and t >= self._routine_at
         if due:
-            self._occupied, self._stale, self._routine_at = occupied, False, t + ROUTINE_S
+            self._occupied, self._moved, self._stale, self._routine_at = (
+                occupied,
+                moving,
+                False,
+                t + ROUTINE_S,
+            )
             self.keep(pipeline)
 
     def keep(self, pipeline: Pipeline) -> None:
@@ -76,8 +91,8 @@ class Keeper:
         memory, clocks = pipeline.remember(), (time.time(), time.monotonic())
         self._writer.submit(lambda: self._write(memory, clocks))
 
-    def stop(self) -> None:
-        self._writer.stop(timeout_s=0.7)
+    def stop(self, timeout_s: float) -> None:
+        self._writer.stop(timeout_s)
 
     def _write(self, memory: Memory, clocks: tuple[float, float]) -> None:
         arrays: dict[str, Any] = {PREFIX + name: array for name, array in memory.items()}
