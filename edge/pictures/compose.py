@@ -29,7 +29,7 @@ def make_picture(
 
     It is None while the camera cannot tell where a privacy area is. A `mask` of any size is tinted in.
     """
-    if not report.view.sure and any(area.anchor == "scene" for area in settings.privacy.values()):
+    if is_withheld(report, settings):
         return None
     if frame.enlarge and max_width and max_width > frame.y.shape[1]:
         frame = frame.enlarge()
@@ -46,6 +46,11 @@ def make_picture(
     if "status" in layers:
         overlays.draw_status(picture, report)
     return picture
+
+
+def is_withheld(report: Report, settings: Settings) -> bool:
+    """Whether a privacy area could be anywhere in this frame."""
+    return not report.view.sure and any(area.anchor == "scene" for area in settings.privacy.values())
 
 
 def withheld_picture(width: int, height: int) -> Bytes:
