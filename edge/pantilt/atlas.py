@@ -38,6 +38,8 @@ class Atlas:
         """Oldest first. The first is the home view."""
         self.links: dict[tuple[Key, Key], Floats] = {}
         """The patches that an older key and a newer one share."""
+        self.favourite: Key | None = None
+        """The key that served last."""
         self._searches = 0
         self._solved_with = 0
         self._usual_misfit = 0.0
@@ -87,11 +89,14 @@ class Atlas:
         remoteness: Floats = self.distances(pose) + np.clip(3 * blurs, 0, 0.2)
         return remoteness
 
-    def near(self, pose: Pose, count: int, favourite: Key | None = None) -> list[Key]:
+    def near(self, pose: Pose, count: int) -> list[Key]:
         """The nearest keys. The favourite gets a head start, so that two do not take turns."""
-        distances = self.remoteness(pose) - [SAME_PLACE * (key is favourite) for key in self.keys]
+        distances = self.remoteness(pose) - [SAME_PLACE * (key is self.favourite) for key in self.keys]
         order = np.argsort(distances, kind="stable")[:count]
         return [self.keys[index] for index in order if distances[index] < OVERLAPPING]
+
+    def use(self, key: Key, t: float) -> None:
+        self.favourite, key.used = key, t
 
     def search(self, shot: Shot) -> Match | None:
         """Look for a picture that may point anywhere."""

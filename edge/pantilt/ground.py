@@ -48,7 +48,9 @@ class Ground:
             # The flat mosaic is the home view, which is no different for knowing its lens.
             old = self.projection = Flat(lens, old.zoom)
             correction = None
-        new = suited(old, lens, pose, anew=correction is not None)
+        new = suited(
+            old, lens, pose, anew=correction is not None, zooming=pose.zoom > 1.01 * self.warp.pose.zoom
+        )
         if isinstance(new, Sphere) and len(poses) > 1:
             new = levelled(new, lens, poses)
         if new == old and correction is None:

@@ -135,9 +135,11 @@ def stretch(projection: Projection, lens: Lens, pose: Pose) -> float:
     return float(box / lens.size.prod() * (lens.focal * pose.zoom / projection.scale) ** 2)
 
 
-def suited(present: Projection, lens: Lens, pose: Pose, *, anew: bool = False) -> Projection:
+def suited(present: Projection, lens: Lens, pose: Pose, *, anew: bool, zooming: bool) -> Projection:
     """The present projection for as long as it will do, unless the mosaic is laid `anew` anyway."""
-    rescale = anew or not SCALES[0] <= lens.focal * pose.zoom / present.scale <= SCALES[1]
+    # Zooming in only shrinks the window, so the new scale can wait for the zoom to end.
+    most = SCALES[1] * (2 if zooming else 1)
+    rescale = anew or not SCALES[0] <= lens.focal * pose.zoom / present.scale <= most
     if isinstance(present, Sphere):
         return Sphere.of(lens.focal * pose.zoom, present.dip_deg) if rescale else present
     flat = Flat(lens, present.zoom)

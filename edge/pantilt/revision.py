@@ -1,6 +1,5 @@
 """Carries the mosaic over to a new geometry."""
 
-import math
 from dataclasses import dataclass
 
 import cv2
@@ -8,12 +7,15 @@ import numpy as np
 
 from edge.pantilt.geometry import Correction, Points, lattice
 from edge.pantilt.projection import Projection
-from edge.pantilt.tiles import TILE, Array, Mosaic, Place, Rect
+from edge.pantilt.sampling import GRAIN
+from edge.pantilt.tiles import TILE, Array, Mosaic, Rect
 from edge.pantilt.warp import box
-from edge.planes import Plane
+from edge.planes import Plane, allocate
 
+BLOCK = 3 * TILE
+"""The side of the squares that are resampled at once."""
 WIDEST_SOURCE = 4096
-"""A tile gathered from more pixels across lies at the flat mosaic's horizon, and is left empty."""
+"""A block gathered from more pixels across lies at the flat mosaic's horizon, and is left empty."""
 
 
 @dataclass(frozen=True)
@@ -37,46 +39,36 @@ class Revision:
         """A new mosaic with the carried planes resampled, from the window outwards as far as they fit."""
         source.flush()
         target = source.blank(rect, self.new.turn)
-        under_window = target.places(rect)
-        for place in self._reached(source, target):
-            if target.nbytes > budget and place not in under_window:
-                continue
-            whole = Rect.of_tile(place)
-            target.write(whole, whole, self._gather(source, whole))
+        for block in self._blocks(source, rect):
+            if target.nbytes < budget or block.overlap(rect):
+                target.write(block, block, self._gather(source, block))
         target.load()
         return target
 
-    def _reached(self, source: Mosaic, target: Mosaic) -> list[Place]:
-        count = min(TILE, 1 + math.ceil(4 * self.new.scale / self.old.scale))
+    def _blocks(self, source: Mosaic, window: Rect) -> list[Rect]:
+        """The blocks that the old tiles land on, nearest to the window first."""
+        count = min(TILE, 2 + int(2 * self.new.scale / self.old.scale))
         samples = lattice(*[np.linspace(0, TILE, count)] * 2).reshape(-1, 2)
-        places: set[Place] = set()
-        for place in source.tiles:
-            reached = np.floor(self.forward(samples + np.array(place) * TILE) / TILE).astype(int)
-            places.update(map(tuple, reached.tolist()))
-        middle = np.reshape(target.rect, (2, 2)).mean(axis=0) / TILE - 0.5
-        nearest = sorted(places, key=lambda place: (math.dist(place, middle), place))
-        return list(dict.fromkeys(target.places(Rect.of_tile(place)).pop() for place in nearest))
+        corners = np.array(list(source.tiles), np.float64).reshape(-1, 1, 2) * TILE
+        rays = self.old.rays((corners + samples).reshape(-1, 2))
+        landed = self.new.positions(self.correction.apply(rays) if self.correction else rays, self.near)
+        reached = np.unique(np.floor(landed / BLOCK).astype(int), axis=0) * BLOCK
+        order = np.argsort(np.abs(reached + BLOCK / 2 - np.reshape(window, (2, 2)).mean(axis=0)).max(axis=1))
+        return [Rect(x, y, x + BLOCK, y + BLOCK) for x, y in reached[order].tolist()]
 
-    def _gather(self, source: Mosaic, whole: Rect) -> dict[tuple[str, int], Array]:
-        carried, origins = source.carried, {}
-        for cell in {plane.cell for plane in carried.values()}:
-            centres = (np.arange(TILE // cell) + 0.5) * cell
-            origins[cell] = self.backward(lattice(centres + whole.left, centres + whole.top))
-        if not origins:
-            return {}
-        points = np.concatenate([origin.reshape(-1, 2) for origin in origins.values()])
-        rect = box(np.array([points.min(axis=0) - 1, points.max(axis=0) + 1]))
+    def _gather(self, source: Mosaic, block: Rect) -> dict[tuple[str, int], Array]:
+        # Exact at the centre of every cell and of one more all round, and interpolated between.
+        centres = np.linspace(-GRAIN / 2, BLOCK + GRAIN / 2, BLOCK // GRAIN + 2)
+        coarse = self.backward(lattice(centres + block.left, centres + block.top))
+        rect = box(np.array([coarse.min(axis=(0, 1)) - 1, coarse.max(axis=(0, 1)) + 1]))
         if max(rect.shape) > max(WIDEST_SOURCE, 2 * source.turn):
             return {}
-        arrays = {
-            name: np.empty((plane.depth, *(side // plane.cell for side in rect.shape)), plane.dtype)
-            for name, plane in carried.items()
-        }
+        layers = (coarse - rect[:2]).transpose(2, 0, 1).astype(np.float32, order="C")
+        x, y = (cv2.resize(layer, None, fx=GRAIN, fy=GRAIN)[GRAIN:-GRAIN, GRAIN:-GRAIN] for layer in layers)
+        carried = source.carried
+        arrays = {name: allocate([plane], *rect.shape)[0] for name, plane in carried.items()}
         source.read(rect, rect, arrays)
-        return {
-            name: _sample(arrays[name], (origins[plane.cell] - rect[:2]) / plane.cell, plane)
-            for name, plane in carried.items()
-        }
+        return {name: _sample(arrays[name], x, y, plane) for name, plane in carried.items()}
 
 
 def _together(projection: Projection, rays: Points, near: float) -> Points:
@@ -86,13 +78,16 @@ def _together(projection: Projection, rays: Points, near: float) -> Points:
     return projection.positions(rays, first[0, 0])
 
 
-def _sample(array: Array, positions: Points, plane: Plane) -> Array:
-    nearest: Array = array[:, positions[..., 1].astype(int), positions[..., 0].astype(int)]
+def _sample(array: Array, x: Array, y: Array, plane: Plane) -> Array:
+    """The plane at these positions, which are given for every pixel."""
+    middles = slice(plane.cell // 2, None, plane.cell)
+    x, y = x[middles, middles] / plane.cell, y[middles, middles] / plane.cell
+    nearest: Array = array.reshape(len(array), -1).take(
+        y.astype(int) * array.shape[2] + x.astype(int), axis=1
+    )
     if not plane.smooth:
         return nearest
-    x, y = (positions - 0.5).transpose(2, 0, 1).astype(np.float32, order="C")
+    x, y = x - 0.5, y - 0.5
     # Zeros are ground never seen, which must not darken its neighbours.
-    layers = np.array([np.any(array, axis=0), *array], np.float32)
-    mixed = np.array([cv2.remap(layer, x, y, cv2.INTER_LINEAR) for layer in layers])
-    whole, mixed = mixed[0] > 0.999, mixed[1:]
-    return np.where(whole, mixed if array.dtype.kind == "f" else np.rint(mixed), nearest).astype(array.dtype)
+    unseen = cv2.remap((array.max(axis=0) == 0).astype(np.float32), x, y, cv2.INTER_LINEAR)
+    return np.where(unseen > 0, nearest, [cv2.remap(layer, x, y, cv2.INTER_LINEAR) for layer in array])

@@ -13,18 +13,17 @@ import cv2
 import numpy as np
 
 from edge.frame import Bytes
-from edge.pantilt.align import FAIR, GOOD, STRONG, Key, Match
-from edge.pantilt.atlas import LOOKS, SAME_PLACE, Atlas, best
+from edge.pantilt.align import GOOD, STRONG, Key, Match
+from edge.pantilt.atlas import SAME_PLACE, Atlas
+from edge.pantilt.evidence import Stillness, locate
 from edge.pantilt.geometry import HOME, Correction, Lens, Pose
-from edge.pantilt.rest import STILL_PX, Anchor
+from edge.pantilt.rest import Anchor
 from edge.pantilt.shot import Shot
 
 KEY_SPACING = 0.2
 CHECK_EVERY_S = 10.0
 NEW_LOOK_EVERY_S = 2.0
 SETTLED_PX, SETTLED_S = 0.3, 0.45
-SUDDEN_ZOOMS = (1.18, 1 / 1.18, 1.4, 1 / 1.4)
-CREEP_PX = 2.5
 FORESEEN_PX = 3.0
 """While the head goes where it is expected, the smallest levels are skipped."""
 BRISK_PX = 2.0
@@ -32,8 +31,6 @@ BRISK_PX = 2.0
 LOST_AFTER_S = 2.0
 """Longer than damaged frames last, or someone takes to pass the lens."""
 AFRESH_AFTER_S = 10.0
-TRACE = 0.12
-"""Support that a different scene does not reach by chance."""
 BLANK, DETAILED = 0.08, 0.3
 
 Avoid = Callable[[Pose], Bytes | None]
@@ -68,7 +65,6 @@ class Tracker:
         self._anchor: Anchor | None = None
         self._earlier = np.zeros((lens.rows, lens.columns), np.uint8)
         self._last: Key | None = None
-        self._favourite: Key | None = None
         self._velocity = np.zeros(4)
         self._steady = HOME, 0.0
         self._t = self._check_at = self._added_at = self._sought_at = -math.inf
@@ -83,7 +79,7 @@ class Tracker:
         """Take over a stored atlas. A head that is known to turn may have turned since."""
         self.atlas, self.pose, self.verified = atlas, pose, False
         self._may_have_stayed = bool(atlas.distances(pose).max() < KEY_SPACING)
-        self._anchor = self._last = self._favourite = None
+        self._anchor = self._last = None
 
     def reset(self) -> None:
         """Take the next picture as home, and look for no other."""
@@ -137,46 +133,21 @@ class Tracker:
 
     def _check(self, frame: Key, elapsed: float, held: float = 0) -> None:
         """The camera was at rest, or is in doubt. `held` is the support for rest from the latest frames."""
-        shot, aligner = frame.shot, self.atlas.aligner
-        keys, stayed = self.atlas.near(self.pose, LOOKS, self._favourite), 0.0
-        for key in keys:
-            if (support := aligner.support(key, shot, self.pose, 0)) > stayed:
-                stayed, self._favourite = support, key
-            if support >= STRONG:
-                key.used = self._t
-                return self._stay(verified=True)
+        shot = frame.shot
+        stillness = Stillness(self.atlas, shot, self.pose, held, self._may_have_stayed)
+        support, key = stillness.witness
+        if key:
+            self.atlas.use(key, self._t)
+        if support >= STRONG:
+            return self._stay(verified=True)
         match = self._locate(shot, self.pose) if shot.detail >= BLANK else None
-        gap = self.atlas.lens.gap(self.pose, match.pose) / match.coarseness if match else 0
-        if match and gap > STILL_PX and self._convincing(match, shot, keys, stayed, held):
+        if match and (match.widespread or self.doubt) and stillness.refuted_by(match):
             return self._move(frame, match, elapsed)
-        if max(stayed, held) >= self._trace or (match and gap <= STILL_PX) or self._familiar(shot, keys):
-            self._stay(verified=True)
-            if shot.detail >= BLANK and self._t - self._added_at > NEW_LOOK_EVERY_S:
-                self._add(frame)
-            return None
-        return self._explain(frame, keys, elapsed)
-
-    def _convincing(self, match: Match, shot: Shot, keys: list[Key], stayed: float, held: float) -> bool:
-        """Whether a match shows that the camera moved, and not that a crowd or a lane of traffic did."""
-        if not (match.widespread or self.doubt) or match.support <= 2 * stayed:
-            return False
-        if match.support >= STRONG:
-            # The latest frames cannot speak against a slow creep, which they have shared.
-            return match.support > 2 * held or self.atlas.lens.gap(self.pose, match.pose) < CREEP_PX
-        return held < TRACE and not self._familiar(shot, keys)
-
-    @property
-    def _trace(self) -> float:
-        return TRACE if self._may_have_stayed else FAIR
-
-    def _familiar(self, shot: Shot, keys: list[Key]) -> bool:
-        """Whether the picture, though too changed to match in detail, is in outline where it was."""
-        aligner = self.atlas.aligner
-        if self._may_have_stayed and any(aligner.resembles(key, shot) for key in keys):
-            return True
-        return any(
-            aligner.support(k, shot, self.pose, level) >= 1.5 * self._trace for level in (1, 2) for k in keys
-        )
+        if not stillness.upheld(match):
+            return self._explain(frame, stillness.keys, elapsed)
+        if support < GOOD and shot.detail >= BLANK and self._t - self._added_at > NEW_LOOK_EVERY_S:
+            self._add(frame)
+        return self._stay(verified=True)
 
     def _explain(self, frame: Key, keys: list[Key], elapsed: float) -> None:
         """Nothing here matches. That is a movement only if both pictures had something to match."""
@@ -195,7 +166,7 @@ class Tracker:
         guess = self.pose.moved(self._velocity * min(elapsed, 1))
         lens, match = self.atlas.lens, None
         if self._smooth:
-            for key in self.atlas.near(guess, 1, self._favourite):
+            for key in self.atlas.near(guess, 1):
                 match = self.atlas.aligner.align(key, frame.shot, guess, close=True)
         if match is None or match.support < STRONG or lens.gap(guess, match.pose) > FORESEEN_PX:
             match = self._locate(frame.shot, guess)
@@ -209,25 +180,9 @@ class Tracker:
             self._check(frame, elapsed)
 
     def _locate(self, shot: Shot, guess: Pose) -> Match | None:
-        """Try the nearest keys; then find a better guess by sliding, and from the last frame."""
-        atlas, aligner = self.atlas, self.atlas.aligner
-        keys = atlas.near(guess, LOOKS, self._favourite)
-        match = best(aligner.align(key, shot, guess) for key in keys[:2])
-        if match and match.support >= STRONG:
-            return match
-        step = None
-        if (last := self._last) is not None:
-            last.shot.avoid(self._avoid(last.pose))
-            step = best(
-                aligner.align(last, shot, guess) if near else atlas.slide([last], shot) for near in (1, 0)
-            )
-        hint = step or atlas.slide(keys[:2], shot)
-        if hint is None and last and not self.doubt:
-            hint = best(atlas.slide([last], shot, zoom) for zoom in SUDDEN_ZOOMS)
-        if hint is None:
-            return match
-        keys = atlas.near(hint.pose, LOOKS, self._favourite)
-        return best([match, best(aligner.align(key, shot, hint.pose) for key in keys)]) or hint
+        if self._last:
+            self._last.shot.avoid(self._avoid(self._last.pose))
+        return locate(self.atlas, shot, guess, self._last, zooms=not self.doubt)
 
     def _stay(self, *, verified: bool) -> None:
         self.verified, self.doubt = verified, None
@@ -242,22 +197,24 @@ class Tracker:
         self.pose = frame.pose = match.pose
         self.verified, self.doubt, self._may_have_stayed = True, None, self.speed < BRISK_PX
         by_key = match.key is not self._last
-        self._last, match.key.used = frame, self._t
+        self._last = frame
         if by_key:
-            self._favourite = match.key
+            self.atlas.use(match.key, self._t)
         if self.resting or lens.gap(self._steady[0], self.pose) > SETTLED_PX:
             self._steady = self.pose, self._t
         self.resting = self._t - self._steady[1] >= SETTLED_S
         if self.resting and lens.gap(HOME, self.pose) < SETTLED_PX:
             self.pose = frame.pose = HOME
+        if self._wanted(faded=not by_key or match.support < GOOD):
+            self._add(frame)
+
+    def _wanted(self, *, faded: bool) -> bool:
+        """Whether the frame should become a key. `faded` says that the keys nearby no longer match well."""
         # Keys are closer where the head stops, and while each one may still tell the lens.
         spacing = KEY_SPACING / (1 if self.atlas.lens_known else 3) / (3 if self.resting else 1)
         distance = self.atlas.remoteness(self.pose, 2 * self.speed).min()
-        faded = not by_key or match.support < GOOD
-        if distance > spacing or (
-            faded and (distance > 2 * SAME_PLACE or self._t - self._added_at > NEW_LOOK_EVERY_S)
-        ):
-            self._add(frame)
+        overdue = self._t - self._added_at > NEW_LOOK_EVERY_S
+        return bool(distance > spacing or (faded and (overdue or distance > 2 * SAME_PLACE)))
 
     def _miss(self, frame: Key) -> None:
         self.verified = False
@@ -306,5 +263,6 @@ class Tracker:
             self.pose = frame.pose = key.pose
             self._steady = self.pose, self._steady[1]
             self._velocity[:2] *= self.correction.old_lens.focal / self.correction.new_lens.focal
-        self._favourite, self._added_at = key, self._t
+        self.atlas.use(key, self._t)
+        self._added_at = self._t
         self.changes += 1
