@@ -46,7 +46,7 @@ class Classic(ABC):
         """What each plane holds for pixels seeded with these (channels, n) values. It is broadcast."""
 
     def seed(self, state: Planes, picture: Bytes, where: Bytes) -> None:
-        chosen = np.flatnonzero(where)
+        chosen = np.flatnonzero(where != 0)
         for plane, value in zip(state, self.start(stack(picture)[:, chosen]), strict=True):
             stack(plane)[:, chosen] = value
 

@@ -64,8 +64,8 @@ class Lots(Classic):
         low = self._low_threshold(gaps, noise, ~hold, steps)
         exceeds(gaps, low, mask)
         count, labels = cv2.connectedComponents(mask)
-        regions = np.asarray(labels, np.int32)
-        _sift(*flat(regions, gaps, low, luma, primary, secondary, mask), count, self._min_area)
+        regions, pixels = np.asarray(labels, np.int32), np.flatnonzero(mask != 0)
+        _sift(*flat(regions, gaps, low, luma, primary, secondary, mask), pixels, count, self._min_area)
         if not steps:
             return
         follow(primary, luma, hold | mask, self._alpha, steps)
@@ -111,27 +111,26 @@ def _sift(
     primary: Words,
     secondary: Words,
     mask: Bytes,
+    pixels: NDArray[np.intp],
     count: int,
     min_area: int,
 ) -> None:
     """Clear the regions of `mask` that are faint, small, only light, or at rest."""
     area, strong, seen, first, second, unlit, moved = np.zeros((7, count), np.int64)
-    for x in range(mask.size):
+    for x in pixels:
         r = regions[x]
-        if r:
-            area[r] += 1
-            strong[r] += gaps[x] > 2 * low[x]
-            seen[r] += luma[x]
-            first[r] += primary[x]
-            second[r] += secondary[x]
+        area[r] += 1
+        strong[r] += gaps[x] > 2 * low[x]
+        seen[r] += luma[x]
+        first[r] += primary[x]
+        second[r] += secondary[x]
     _scales(seen, first)
     _scales(seen, second)
-    for x in range(mask.size):
+    for x in pixels:
         r = regions[x]
-        if r:
-            unlit[r] += _misfit(luma[x], primary[x], first[r], low[x])
-            moved[r] += _misfit(luma[x], secondary[x], second[r], low[x])
-    for x in range(mask.size):
+        unlit[r] += _misfit(luma[x], primary[x], first[r], low[x])
+        moved[r] += _misfit(luma[x], secondary[x], second[r], low[x])
+    for x in pixels:
         r = regions[x]
-        if r and not (strong[r] and min_area <= area[r] <= _MISFITS * min(unlit[r], moved[r])):
+        if not (strong[r] and min_area <= area[r] <= _MISFITS * min(unlit[r], moved[r])):
             mask[x] = 0

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from edge import create_detector
 from edge.background import create_model
 from edge.planes import allocate
 from tests.support import classic_references
@@ -92,3 +93,20 @@ def test_a_fixed_point_method_differs_from_its_equations_only_by_rounding(method
     wrong, errors = compare(method, options)
     assert wrong < 0.0005
     assert np.mean(errors > 0.7) < 0.003
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [
+        ("gaussian-mixture", MIXTURE),
+        ("sacon", {}),
+        ("temporal-median", {"samples": 5, "interval": 1}),
+        ("wallflower", {"order": 6, "history": 15, "refit_interval": 1}),
+    ],
+)
+def test_a_kernel_that_works_in_runs_treats_every_run_alike(method, options):
+    small, large = create_detector(method, **options), create_detector(method, **options)
+    for picture, _, _ in film()[1]:
+        frame = picture[0].astype(np.uint8)
+        assert np.array_equal(large.apply(np.tile(frame, (3, 4))), np.tile(small.apply(frame), (3, 4)))
+    assert np.array_equal(large.background(), np.tile(small.background(), (3, 4)))
