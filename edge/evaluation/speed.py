@@ -22,6 +22,7 @@ Size = tuple[int, int]
 """Columns and rows."""
 PEER = "OpenCV MOG2"
 LEAST_FRAMES = 4
+_BATCH_BYTES = 24 << 20
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def measure(
 ) -> Iterator[Timing]:
     """Time each model, and before it MOG2 on the input that it reads, unless that is already done.
 
-    The footage is read anew for each, so that a small board holds one frame and one model at a time.
+    The footage is read anew for each, so that a small board holds a few frames and one model at a time.
     """
     cv2.setNumThreads(1)
     peer: dict[bool, float] = {}
@@ -73,10 +74,12 @@ def _images(source: Source, size: Size, frames: int, colour: bool) -> Iterator[B
 def _median_us(subtractor: Any, images: Iterator[Bytes]) -> float:
     """The first quarter is left out: kernels are being compiled then, and models are still filling."""
     times = []
-    for image in images:
-        start = time.perf_counter_ns()
-        subtractor.apply(image)
-        times.append(time.perf_counter_ns() - start)
+    for first in images:
+        # Decoding between calls would empty the caches, and time that instead.
+        for image in [first, *islice(images, _BATCH_BYTES // first.nbytes)]:
+            start = time.perf_counter_ns()
+            subtractor.apply(image)
+            times.append(time.perf_counter_ns() - start)
     return statistics.median(times[len(times) // 4 :]) / 1000
 
 
