@@ -27,6 +27,8 @@ _SLOWEST = 1e-6
 class _Wrapper(ABC):
     channels = 3
     planes = (Plane("scene", depth=3), Plane("known"), Plane("stamp", np.uint32, cell=_CELL))
+    private_bytes_per_pixel: float
+    """The size of OpenCV's own model, in colour."""
     _showings: int
     """How often OpenCV must see a picture before it takes it for background."""
 
@@ -95,6 +97,7 @@ History = Annotated[Frames, Field(ge=2)]
 
 
 class Mog2(_Wrapper):
+    private_bytes_per_pixel = 101
     _showings = 1
 
     def __init__(
@@ -112,6 +115,7 @@ class Mog2(_Wrapper):
 
 
 class Knn(_Wrapper):
+    private_bytes_per_pixel = 90
     _showings = 4
 
     def __init__(

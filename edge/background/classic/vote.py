@@ -42,6 +42,7 @@ class Vote:
             for number, voter in enumerate(self._voters)
             for plane in voter.planes
         )
+        self.private_bytes_per_pixel = sum(getattr(v, "private_bytes_per_pixel", 0) for v in self._voters)
         ends = accumulate((len(voter.planes) for voter in self._voters), initial=0)
         self._own = [(voter, slice(*span)) for voter, span in zip(self._voters, pairwise(ends), strict=True)]
 
