@@ -11,6 +11,8 @@ Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in fractions of the present view."""
 EventType = Literal["occupancy", "motion", "visible", "tamper", "dark", "tracking", "camera"]
 Tracking = Literal["ok", "lost", "check_zones"]
+STILL_THERE = "still there after a restart"
+"""The reason of an "on" that is no news: it only restores what was known before."""
 
 
 @dataclass(frozen=True)

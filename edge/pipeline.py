@@ -31,6 +31,8 @@ __all__ = ["Memory", "Pipeline", "Report", "warm_up"]
 # After a longer gap between frames, nothing is assumed to have been seen in between.
 _LONGEST_STEP_S = 1.0
 _LARGEST_SIDE = 4096
+_SMEARING_SPEED = 100
+"""In pixels a second."""
 
 
 class Pipeline:
@@ -82,12 +84,16 @@ class Pipeline:
         )
         if lit.reseed is not None:
             stages.driver.forget(model, lit.reseed)
-        mask = stages.driver.step(model, lit.picture, light[0], layout.watched, held | layout.unwatched, dt)
+        # A picture smeared by a fast turn is looked at, but nothing is learned from it.
+        sharp = sight.speed <= _SMEARING_SPEED * dt
+        frozen = held | layout.unwatched
+        mask = stages.driver.step(model, lit.picture, light[0], layout.watched, frozen, dt if sharp else 0)
         verdict = stages.presence.step(planes("presence"), lit, clean(mask), sight, layout, dt)
         held &= layout.unwatched
         held |= verdict.hold
-        stages.light.learn(light, lit, held, layout.unwatched, t)
-        if verdict.absorb is not None:
+        if sharp:
+            stages.light.learn(light, lit, held, layout.unwatched, t)
+        if sharp and verdict.absorb is not None:
             absorb = verdict.absorb & layout.watched
             stages.light.absorb(light, lit.picture, absorb)
             stages.driver.forget(model, absorb)

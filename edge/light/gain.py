@@ -14,7 +14,7 @@ from edge.jit import inline, kernel
 PATCH = 8
 """Pixels along one side of a patch."""
 Field = NDArray[np.float32]
-"""(3, rows, columns) of patches: the logarithm of the gain, and the tint of U and of V for each level of Y."""
+"""(3, rows, columns) of patches: the log of the gain, and the tints of U and V for each level of Y."""
 
 MOST_GAIN = 15.0
 _AS_BEFORE = 0.1

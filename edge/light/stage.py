@@ -17,7 +17,7 @@ from edge.frame import Bytes
 from edge.light import edges, gain, reference
 from edge.light.exposure import Exposure
 from edge.planes import Plane, Planes
-from edge.reduce import halve
+from edge.reduce import NEUTRAL, halve
 
 PLANES = (
     Plane("reference", depth=3, carried=True, smooth=True),
@@ -47,6 +47,8 @@ class Lit:
     switched: bool
     """The light has just jumped, so a change from the last frame is no sign of movement."""
     rebased: bool
+    boost: float
+    """How much a dim picture, and its noise, has been amplified."""
 
 
 class Light:
@@ -72,10 +74,12 @@ class Light:
         reseed, fresh = self._welcome(state, seen)
         if fresh is not None:
             valid = halve(halve(seen & ~fresh))
-        if fresh is not None and not (valid == 255).any():
+        starting = fresh is not None and not (valid == 255).any()
+        if starting:
             field[0], field[1:] = math.log(exposure.boost), 0
         free = _mask((valid == 255) & (halve(halve(held)) == 0))
         changed, jump = self._fit(picture, known, valid, free, field)
+        jump = jump and not starting
         if jump:
             self._switched_at = t
         relit = _relit(picture, known, field)
@@ -84,13 +88,13 @@ class Light:
             eras |= fresh & np.uint8(self.era)
         misfit = t - self._switched_at < _SETTLE_S and _share(changed, free) > _MISFIT
         if not (misfit or self._strained(field, exposure, t)):
-            return Lit(relit, changed, reseed, jump, False)
+            return Lit(relit, changed, reseed, jump, False, exposure.boost)
         # When the old reference still fits, a changed edge is someone arriving, who must not be learned.
         kept = held if misfit else held | _around(changed, held.shape)
         relit = self._rebase(state, picture, seen, kept, exposure.boost)
         self._relaxed_at = t
         changed = edges.compare(halve(relit[0]), halve(known[0]), 1, valid)
-        return Lit(relit, changed, seen, True, True)
+        return Lit(relit, changed, seen, True, True, exposure.boost)
 
     def learn(self, state: Planes, lit: Lit, held: Bytes, unseen: Bytes, t: float) -> None:
         """Mend the reference where its edges are wrong.
@@ -114,7 +118,9 @@ class Light:
 
     def background(self, state: Planes) -> Bytes:
         """The empty scene in the present light."""
-        return _relit(state[0], np.zeros_like(state[0]), -state[2])
+        scene = state[0].copy()
+        scene[1:, state[1][0] == 0] = NEUTRAL
+        return _relit(scene, np.zeros_like(scene), -state[2])
 
     def _welcome(self, state: Planes, seen: Bytes) -> tuple[Bytes | None, Bytes | None]:
         """Ready the ground that has come into view. Returns what must be reseeded, and what is wholly new."""

@@ -56,13 +56,24 @@ class Evidence:
 
     @property
     def surely_ghost(self) -> bool:
-        """Enough to cut it out of a larger blob. Where someone matches what is behind them, a little is lost too."""
+        """Enough to cut it out of a larger blob: someone who matches what is behind them loses a little."""
         return self.lost_outline > 2.5 * self.new_outline + 4 and self.lost_outline > 0.4 * self.outline
+
+    @property
+    def bodily(self) -> bool:
+        """Thick, and mostly outlined by edges of its own. Leaves, ripples and slivers are neither."""
+        outlined = self.new_outline > max(0.4 * self.outline, 1.5 * self.lost_outline)
+        return outlined and self.cells > 1.3 * self.outline
 
     @property
     def striding(self) -> bool:
         """Moving as a whole, not just a hand or a head."""
         return self.moved > 0.25 * self.outline
+
+    @property
+    def plainly_moving(self) -> bool:
+        """By more than noise in a dark picture can."""
+        return self.moved >= 3 + 0.08 * self.outline
 
     def moving(self, stir: float) -> bool:
         """`stir` is the share of the background's cells that seem to move, through rain or shake."""

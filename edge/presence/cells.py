@@ -88,7 +88,9 @@ class CellWatch:
             self.distrust()
         _note_returns(valid, state[1][0], self.tick, self._last_tick, self._trusted_since, history)
         luma = cv2.copyMakeBorder(halve(halve(lit.picture[0])), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-        _note_movement(cast(Bytes, luma), valid, ticks, 255 * (dt < _PATIENT_S), 255 * lit.switched, history)
+        least_move = round(_LEAST_MOVE * (3 + lit.boost) / 4)
+        patient, deaf = 255 * (dt < _PATIENT_S), 255 * lit.switched
+        _note_movement(cast(Bytes, luma), valid, ticks, least_move, patient, deaf, history)
         fill = halve(halve(mask))
         _note_foreground(fill, valid, ticks, history)
         if self.tick // TICKS_PER_S != self._last_tick // TICKS_PER_S:
@@ -119,7 +121,9 @@ def _note_returns(
 
 
 @row_kernel
-def _note_movement(luma: Bytes, valid: Bytes, ticks: int, patient: int, deaf: int, history: Bytes) -> None:
+def _note_movement(
+    luma: Bytes, valid: Bytes, ticks: int, least_move: int, patient: int, deaf: int, history: Bytes
+) -> None:
     """`luma` has a border of one cell. `patient` and `deaf` are 0 or 255.
 
     When `patient`, a change must last two frames, which a raindrop or a glint does not. When `deaf`,
@@ -133,7 +137,7 @@ def _note_movement(luma: Bytes, valid: Bytes, ticks: int, patient: int, deaf: in
             highest = most(most(row[x], row[x + 2]), most(above[x + 1], below[x + 1]))
             lowest = least(least(row[x], row[x + 2]), least(above[x + 1], below[x + 1]))
             # Beside a strong edge, a fraction of a pixel of camera shake changes a cell a good deal.
-            margin = plus(_LEAST_MOVE, shifted(minus(highest, lowest), 3))
+            margin = plus(least_move, shifted(minus(highest, lowest), 3))
             restart = either(deaf, at_least(pending[x], RESTART))
             differs = unless(
                 both(at_least(distance(level, levels[x]), margin), at_least(shown[x], 255)), restart

@@ -20,12 +20,10 @@ _STRANGER_LIFE_S = 20.0
 _LEFT_BEHIND_S = 5.0
 
 
-def has_left(track: Track, zones: Mapping[str, ZoneWatch], view_area: float) -> bool:
+def has_left(track: Track, zones: Mapping[str, ZoneWatch]) -> bool:
     """Whether a track that some zone has counted is over."""
     if not any(zones[name].holds(track) for name in track.inside):
         return track.still_s > _STRANGER_STILL_S or not track.parts
-    if rules.is_resident(track, view_area):
-        return False
     return (
         track.missing_s > _GAP_S or track.doubt_s > _DOUBT_S or (track.suspect and track.sound_s > _SUSPECT_S)
     )

@@ -13,9 +13,8 @@ _LEAST_EDGES = 0.4
 _MOTION_STILL_S = 3.0
 # Something that stirs without having arrived is held this many times as long as it has stirred.
 _CREDIT = 10
+_BULKY = 0.006
 _RESTLESS_S = 20.0
-_RESIDENT_SIZE = 0.015
-_RESIDENT_S = 30.0
 _OBJECT_LIMIT_S = 30 * 86400.0
 
 
@@ -26,7 +25,7 @@ def has_come_far(track: Track, view_area: float) -> bool:
 
 def has_arrived(track: Track, view_area: float) -> bool:
     """On calm ground it is enough for a body to come half as far."""
-    if has_come_far(track, view_area) or (track.found and (track.arrived or track.sound_s >= SETTLE_S / 2)):
+    if has_come_far(track, view_area) or (track.found and (track.arrived or _is_bulky(track, view_area))):
         return True
     if track.arrived:
         return track.restless_s < _RESTLESS_S
@@ -35,10 +34,9 @@ def has_arrived(track: Track, view_area: float) -> bool:
     return track.travel >= max(0.3 * math.sqrt(track.size), _FAR / 2 * width(view_area))
 
 
-def is_resident(track: Track, view_area: float) -> bool:
-    """Someone who was there when the reference was taken vanishes into it whenever they settle back."""
-    big = track.walking_size > _RESIDENT_SIZE * view_area
-    return track.emerged and big and track.still_s < _RESIDENT_S and not has_come_far(track, view_area)
+def _is_bulky(track: Track, view_area: float) -> bool:
+    """With no movement to go by, it must be unmistakable. A slightly wrong pose leaves slivers along edges."""
+    return track.evidence.bodily and track.size > _BULKY * view_area and track.sound_s >= SETTLE_S / 2
 
 
 def objection(track: Track, rules: Occupancy, view_area: float) -> str | None:
@@ -51,7 +49,7 @@ def objection(track: Track, rules: Occupancy, view_area: float) -> str | None:
         return TOO_BRIEF
     if track.found and track.arrived:
         return None
-    if rules.mode == "objects" and track.settled:
+    if rules.mode == "objects" and track.settled and track.evidence.cells > track.evidence.outline:
         return None
     strictness = 2 ** ((50 - rules.sensitivity) / 25)
     evidence = track.evidence
@@ -74,8 +72,6 @@ def still_limit_s(track: Track, rules: Occupancy) -> float:
     if track.arrived:
         return rules.still_limit_s
     credit_s = 0 if track.offshoot or track.restless else _CREDIT * track.active_s
-    if track.emerged and not track.offshoot:
-        credit_s = max(credit_s, _RESIDENT_S)
     return min(_MOTION_STILL_S + credit_s, rules.still_limit_s)
 
 

@@ -71,10 +71,7 @@ class Presence:
             else:
                 candidates.append(blob)
 
-        def shown(box: Rect) -> float:
-            return np.count_nonzero(sight.seen[box.cells(1)]) / box.area
-
-        for blob in self.tracker.update(candidates, found.stir, dt, rules.width(sight.view_area), shown):
+        for blob in self.tracker.update(candidates, found.stir, dt, sight):
             fates[blob.label] = HIDE
             yield fate.ONLY_LIGHT, blob.box
 
@@ -88,9 +85,7 @@ class Presence:
                 for name in track.inside:
                     self._zones[name].admit(track, view_area)
             reason = None if track.counted else fate.dismissal(track, self._zones, view_area)
-            over = reason is not None or (
-                bool(track.counted) and fate.has_left(track, self._zones, view_area)
-            )
+            over = reason is not None or (bool(track.counted) and fate.has_left(track, self._zones))
             if over:
                 self.tracker.tracks.remove(track)
             if reason is not None:
@@ -103,5 +98,5 @@ class Presence:
         movers = [k for k in self.tracker.tracks if k.moving and not k.settled and (k.emerged or rebased)]
         if movers:
             fates[-1] = ABSORB
-            for ghost in ghosts.dragged(cells, movers):
-                found.labels[ghost] = len(fates) - 1
+            for where in ghosts.dragged(cells, movers):
+                found.labels[where] = len(fates) - 1

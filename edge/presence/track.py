@@ -13,12 +13,13 @@ from edge.presence.kalman import Kalman
 SETTLE_S = 2.0
 """Something that has looked solid for this long since it last moved much is no longer doubted."""
 _COAST_S = 0.5
+_SIZE_S = 0.3
 _BIRTH_S = 0.5
 BODY = 0.4
 """The least share of a track's walking size that can be its body."""
 _FORGET_SIZE_S = 2.0
 _PAUSE_S = 0.5
-_SIGNS_OF_LIFE = 2
+_LIFE_S = 0.3
 _CHECK_S = 0.5
 _STEADY_GROWTH = 2.5
 
@@ -53,8 +54,10 @@ class Track:
     """It began by stepping out of the reference, so it drags a ghost."""
     relit: bool = False
     """The reference was taken anew while it walked, so what lies behind it is only a guess."""
-    recalled: bool = False
-    """It was here before a restart, and has not been checked since."""
+    restored: bool = False
+    """It was here before a restart."""
+    unchecked: bool = False
+    """It has been restored, and not yet checked."""
     left_behind: bool = False
     offshoot: bool = False
     """It began as a small thing beside an occupant."""
@@ -66,8 +69,8 @@ class Track:
     """Time for which it has had edges of its own."""
     active_s: float = 0
     still_s: float = 0
-    stirs: int = 0
-    """Movements after a pause, since it last strode."""
+    life_s: float | None = None
+    """Time in clear movement since its first pause after striding; None before that pause."""
     restless_s: float = 0
     sound_s: float = 0
     doubt_s: float = 0
@@ -89,11 +92,11 @@ class Track:
 
     @property
     def present(self) -> bool:
-        return self.missing_s == 0 and not self.recalled and (self.moving or not self.suspect)
+        return self.missing_s == 0 and not self.unchecked and (self.moving or not self.suspect)
 
     @property
     def restless(self) -> bool:
-        return 3 * self.evidence.restless > self.evidence.cells
+        return 3 * self.evidence.restless > self.evidence.cells and not self.evidence.bodily
 
     def expected(self, dt: float) -> Rect:
         ahead_s = dt + min(self.missing_s, _COAST_S)
@@ -110,20 +113,21 @@ class Track:
 
     def go_unseen(self, hidden_s: float) -> None:
         """It cannot be checked, so it is believed, and must prove solid again when it can."""
-        self.parts, self.moving, self.recalled = [], False, False
+        self.parts, self.moving, self.unchecked = [], False, False
         self.hidden_s += hidden_s
         self.sound_s = self.kalman.vx = self.kalman.vy = 0
 
-    def observe(self, parts: list[Blob], stir: float, dt: float, whole: bool) -> None:
-        """Take this frame's blobs. Unless the track was `whole` in view, its box can only grow."""
+    def observe(self, parts: list[Blob], stir: float, dt: float, whole: bool, turning: bool = False) -> None:
+        """Take this frame's blobs. What has passed out of view stays in its box, until it walks on."""
         before, now = self.evidence, reduce(add, (part.evidence for part in parts))
         self.parts, self.evidence = parts, now
         self.moving = any(part.evidence.moving(stir) for part in parts)
         box = reduce(Rect.joined, (part.box for part in parts))
-        self.box = box if whole or self.moving else box.joined(self.box)
+        self.box = box if whole or (now.striding and not turning) else box.joined(self.box)
         self.kalman.correct(*box.centre)
         self.missing_s = self.hidden_s = 0
-        self.size += (now.pixels - self.size) * (1 if not before.cells else min(dt / 0.3, 1))
+        if whole or now.pixels > self.size:
+            self.size += (now.pixels - self.size) * (min(dt / _SIZE_S, 1) if before.cells else 1)
         if self.age_s < _BIRTH_S:
             self.emerged = now.lost_outline > 0.7 * now.new_outline
         if not before.cells:
@@ -135,31 +139,42 @@ class Track:
         else:
             self.kalman.vx = self.kalman.vy = 0
             self._note_stillness(now, dt, whole)
-        self.restless_s = (
-            self.restless_s + dt if 2 * now.restless > now.cells else max(self.restless_s - dt, 0)
-        )
-        self.recalled = self.recalled and whole and not self.moving and self.sound_s < _CHECK_S
+        self.restless_s = self.restless_s + dt if self.restless else max(self.restless_s - dt, 0)
+        self.unchecked = self.unchecked and whole and not self.moving and self.sound_s < _CHECK_S
 
     def _note_movement(self, before: Evidence, now: Evidence, dt: float) -> None:
         if now.only_light:
             self.doubt_s += dt
             return
         self.active_s += dt
-        self.stirs = 0 if now.striding else self.stirs + (self.still_s > _PAUSE_S)
-        if self.stirs >= _SIGNS_OF_LIFE:
-            self.walking_size, self.relit = min(self.walking_size, self.size), False
+        self._note_life(now, dt)
         self.still_s = self.doubt_s = 0
         if now.striding:
             self.sound_s = 0
             self.walking_size = max(self.size, self.walking_size * math.exp(-dt / _FORGET_SIZE_S))
         # A blob that joins or leaves moves the centre too, but only a body moves it steadily.
         if max(now.cells, before.cells) < _STEADY_GROWTH * min(now.cells, before.cells):
-            x = self.shift[0] + CELL * (now.sum_x / now.cells - before.sum_x / before.cells)
-            y = self.shift[1] + CELL * (now.sum_y / now.cells - before.sum_y / before.cells)
-            self.shift = x, y
-            self.growth += CELL * (math.sqrt(now.cells) - math.sqrt(before.cells)) / 2
-            # Steps that are skipped could otherwise let something that stays put add up a journey.
-            self.travel = max(self.travel, min(math.hypot(x, y, self.growth), self._range()))
+            self._note_step(before, now)
+
+    def _note_step(self, before: Evidence, now: Evidence) -> None:
+        x = CELL * (now.sum_x / now.cells - before.sum_x / before.cells)
+        y = CELL * (now.sum_y / now.cells - before.sum_y / before.cells)
+        growth = CELL * (math.sqrt(now.cells) - math.sqrt(before.cells)) / 2
+        if self.restless:
+            # Ragged patches swell and shrink all the time here, and that much of a step means nothing.
+            real = max(1 - 2 * abs(growth) / (math.hypot(x, y) or 1), 0)
+            x, y, growth = x * real, y * real, 0
+        self.shift, self.growth = (self.shift[0] + x, self.shift[1] + y), self.growth + growth
+        # Steps that are skipped could otherwise let something that stays put add up a journey.
+        self.travel = max(self.travel, min(math.hypot(*self.shift, self.growth), self._range()))
+
+    def _note_life(self, now: Evidence, dt: float) -> None:
+        if self.still_s > _PAUSE_S and self.life_s is None:
+            self.life_s = 0
+        if self.life_s is not None and now.plainly_moving:
+            self.life_s += dt
+            if self.life_s >= _LIFE_S:
+                self.walking_size, self.relit, self.life_s = min(self.walking_size, self.size), False, None
 
     def _range(self) -> float:
         """How far any side of the box is from where it began."""

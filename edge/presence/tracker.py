@@ -1,13 +1,16 @@
 """Decides which blobs belong to which tracks, through merges, splits and short gaps."""
 
 import math
-from collections.abc import Callable
 from itertools import count
 
+import numpy as np
+
 from edge.light.edges import CELL
+from edge.pantilt.follower import Sight
 from edge.presence.blobs import Blob
 from edge.presence.boxes import Rect
 from edge.presence.kalman import Kalman
+from edge.presence.rules import width
 from edge.presence.track import BODY, Track
 
 MAX_TRACKS = 64
@@ -26,11 +29,9 @@ class Tracker:
         self.tracks.append(track)
         return track
 
-    def update(
-        self, blobs: list[Blob], stir: float, dt: float, width: float, shown: Callable[[Rect], float]
-    ) -> list[Blob]:
-        """`shown` gives the share of a box that is in view. Returns the blobs that are only light."""
-        margin = CELL + _STRAY * width * dt
+    def update(self, blobs: list[Blob], stir: float, dt: float, sight: Sight) -> list[Blob]:
+        """Returns the blobs that are only light, and so start no track."""
+        margin = CELL + _STRAY * width(sight.view_area) * dt
         reach = {track: track.box.joined(track.expected(dt)).grown(margin) for track in self.tracks}
         parts, strangers = _assign(reach, blobs, dt)
         for track in reach:
@@ -38,12 +39,12 @@ class Tracker:
             track.age_s += dt
             track.still_s += dt
             if track not in parts:
-                self._go_without(track, parts, dt, shown(track.box))
+                self._go_without(track, parts, dt, _shown(track.box, sight))
         for track, own in parts.items():
-            whole = shown(track.box) > 0.9
+            whole = _shown(track.box, sight) > 0.9
             kept, parted = _split(track, own, stir)
             if kept:
-                track.observe(kept, stir, dt, whole)
+                track.observe(kept, stir, dt, whole, turning=sight.speed > 0)
             else:
                 track.parts, track.moving, track.missing_s = [], False, math.inf
             for blob in parted:
@@ -82,6 +83,11 @@ class Tracker:
             track.missing_s += dt
 
 
+def _shown(box: Rect, sight: Sight) -> float:
+    """The share of a box that is in view."""
+    return np.count_nonzero(sight.seen[box.cells(1)]) / box.area
+
+
 def _assign(
     reach: dict[Track, Rect], blobs: list[Blob], dt: float
 ) -> tuple[dict[Track, list[Blob]], list[Blob]]:
@@ -104,15 +110,15 @@ def _assign(
             parts[track] = [blob]
             taken.add(blob.label)
     for _, shared, track, blob in sorted(pairs, key=lambda pair: -pair[1]):
-        if blob.label not in taken and track in parts and shared > 0.3 * blob.box.area:
-            if not blob.evidence.only_light:
-                parts[track].append(blob)
-                taken.add(blob.label)
+        within = shared > 0.3 * blob.box.area and not blob.evidence.only_light
+        if within and blob.label not in taken and track in parts:
+            parts[track].append(blob)
+            taken.add(blob.label)
     return parts, [blob for blob in blobs if blob.label not in taken]
 
 
 def _at_hand(track: Track, holder: Track) -> bool:
-    """Whether a track is a small thing that an occupant may have moved: a book put down, a drawer pulled out."""
+    """A small thing that an occupant may have moved: a book put down, a drawer pulled out."""
     small = not track.arrived and track.size < BODY * holder.size
     return small and holder.box.gap(track.box) < math.sqrt(holder.size)
 

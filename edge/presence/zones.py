@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from edge.events import Box, Event, EventType, ZoneState
+from edge.events import STILL_THERE, Box, Event, EventType, ZoneState
 from edge.presence import rules
 from edge.presence.track import Track
 from edge.settings.detection import Occupancy
@@ -39,14 +39,14 @@ class ZoneWatch:
         self._why_empty = "the occupant left"
 
     def state(self, available: bool) -> ZoneState:
-        checking = not self.occupancy.on and any(track.recalled for track in self._occupants)
+        checking = not self.occupancy.on and any(track.unchecked for track in self._occupants)
         return ZoneState(self.occupancy.on, self.motion.on, self.visible, available and not checking)
 
     def holds(self, track: Track) -> bool:
         return self.name in track.counted and self.name in track.inside and self._lapse(track) is None
 
     def admit(self, track: Track, view_area: float) -> None:
-        """Once counted, a track stays counted as it sits down and shrinks, but not if it outgrows the zone."""
+        """A track stays counted as it sits down and shrinks, but not if it outgrows the zone."""
         if self.name not in track.counted:
             if rules.objection(track, self.rules, view_area) is None:
                 track.counted.add(self.name)
@@ -107,6 +107,8 @@ class ZoneWatch:
 def _why_on(kind: EventType, track: Track) -> str:
     if kind == "motion":
         return "an occupant moved"
+    if track.restored:
+        return STILL_THERE
     if track.found:
         return "something new was there when the camera looked again"
     return "something moved in" if track.active_s else "something was put there"

@@ -14,7 +14,7 @@ class Detector(Section):
     enabled: bool = setting(
         True, "Whether anything is detected. While off, every zone is clear.", remote=True
     )
-    method: str = setting("vibe-reduced", "The background model.", remote=True)
+    method: str = setting("hybrid", "The background model.", remote=True)
     options: dict[str, Any] = setting({}, "The method's own parameters, as `create_detector` takes them.")
     max_fps: float = setting(10, "Frames analysed each second, at most.", unit="fps", ge=1, le=60)
 
@@ -35,7 +35,7 @@ class Occupancy(Section):
         "`objects` holds a thing until it is taken away.",
         remote=True,
     )
-    sensitivity: int = setting(50, "Higher accepts fainter and shorter movements.", remote=True, ge=0, le=100)
+    sensitivity: int = setting(50, "Higher accepts fainter outlines and shorter movements.", remote=True, ge=0, le=100)
     min_size: float = setting(
         0.0025, "The smallest object that counts.", unit="of the picture", remote=True, ge=0, le=1
     )
