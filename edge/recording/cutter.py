@@ -15,11 +15,13 @@ from edge.recording.privacy import Covered, covered
 from edge.recording.reel import Fragment, Reel
 from edge.recording.writer import ClipWriter
 from edge.service.outputs import Moment
+from edge.settings.schema import Settings
 
 LONGEST_SIDE = 640
 POSTER_WIDTH = 240
 LONGEST_S = 120
 """A clip ends this long after its alert, even if movement goes on."""
+_NOTICING_S = 3
 
 
 @dataclass
@@ -34,9 +36,17 @@ class Cutter:
         self._library, self._to_disk = library, to_disk
         self._reel: Reel | None = None
         self._covered: Covered = frozenset()
+        self._needed: Covered = frozenset()
         self._take: _Take | None = None
         self._saves: list[Future[str]] = []
         self._alerts: list[Event] = []
+
+    def use(self, settings: Settings) -> None:
+        """Video from before a new privacy area must not become a clip."""
+        self._needed = covered(settings)
+        if not self._needed <= self._covered:
+            self.pause()
+            self._reel = None
 
     def alert(self, event: Event) -> None:
         """Takes effect with the next frame."""
@@ -49,20 +59,14 @@ class Cutter:
             self._serve_saves()
 
     def add(self, moment: Moment) -> None:
+        if (hidden := covered(moment.settings)) != self._needed:
+            return  # It was waiting while the privacy areas changed.
         picture, t = _picture(moment), moment.frame.t
-        reel = self._reel_for(picture, moment)
+        reel = self._reel_for(picture, hidden, moment.settings.detector.max_fps)
         self._latest, self._epoch = moment, time.time() - t
         self._extend(reel, reel.add(picture, t, moment.report.view, cut=bool(self._saves)))
         self._serve_saves()
-        rules = moment.settings.recording
-        if self._alerts and not self._take:
-            self._begin(reel, self._alerts[0], t - rules.before_s - (self._alerts[0].lasted_s or 0))
-        moving = any(track.confirmed and track.still_s < 1 for track in moment.report.tracks)
-        if self._take and self._alerts:
-            self._take.limit = max(self._take.limit, t + rules.after_s)
-        if self._take and (self._alerts or moving):
-            self._take.until = min(t + rules.after_s, self._take.limit)
-        self._alerts.clear()
+        self._direct(reel, moment)
 
     def pause(self) -> None:
         """No frames are coming. Finish the clip, and keep the reel for saving."""
@@ -71,21 +75,35 @@ class Cutter:
         self._end()
         self._serve_saves()
 
-    def _reel_for(self, picture: Bytes, moment: Moment) -> Reel:
-        """A change of the privacy areas starts a new reel, so no new clip holds a picture from before."""
-        reel, now = self._reel, covered(moment.settings)
-        if not (reel and reel.running and reel.shape == picture.shape[:2] and now == self._covered):
+    def _reel_for(self, picture: Bytes, hidden: Covered, fps: float) -> Reel:
+        reel = self._reel
+        if not (reel and reel.running and reel.shape == picture.shape[:2] and hidden == self._covered):
             self.pause()
-            reel = self._reel = Reel(picture.shape[0], picture.shape[1], moment.settings.detector.max_fps)
-            self._covered = now
+            reel = self._reel = Reel(picture.shape[0], picture.shape[1], fps)
+            self._covered = hidden
         return reel
 
-    def _begin(self, reel: Reel, alert: Event, since: float) -> None:
-        t, before = self._latest.frame.t, reel.since(since)
-        place = "" if alert.zone in (None, "all") else f" in {alert.zone}"
-        writer = self._writer(alert.type.capitalize() + place, before[0].start if before else reel.open_since)
-        self._take = _Take(writer, t, t + LONGEST_S)
+    def _direct(self, reel: Reel, moment: Moment) -> None:
+        """Start a clip at an alert, and keep it going while an occupant moves."""
+        t, after_s = moment.frame.t, moment.settings.recording.after_s
+        if self._alerts:
+            take = self._take = self._take or self._begin(reel, self._alerts[0])
+            take.until, take.limit = t + after_s, max(take.limit, t + after_s)
+            self._alerts.clear()
+        elif self._take and any(track.confirmed and track.still_s < 1 for track in moment.report.tracks):
+            self._take.until = min(t + after_s, self._take.limit)
+
+    def _begin(self, reel: Reel, alert: Event) -> _Take:
+        t, settings = self._latest.frame.t, self._latest.settings
+        zone = settings.zones.get(alert.zone or "")
+        rules = zone.rules(settings.occupancy) if zone else settings.occupancy
+        # The cause may have been in the room for an hour. Only the time it took to count here matters.
+        noticing_s = min(alert.lasted_s or 0, rules.confirm_after_s + _NOTICING_S)
+        before = reel.since(t - noticing_s - settings.recording.before_s)
+        title = alert.type.capitalize() + (f": {alert.zone}" if zone else "")
+        writer = self._writer(title, before[0].start if before else reel.open_since)
         self._to_disk(partial(writer.write, reel.header, before))
+        return _Take(writer, t, t + LONGEST_S)
 
     def _extend(self, reel: Reel, fragments: Sequence[Fragment]) -> None:
         if self._take and fragments:

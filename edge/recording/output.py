@@ -34,6 +34,9 @@ class Recorder(Output):
         self._order(partial(self._cutter.save, outcome))
         return outcome
 
+    def settings(self, settings: Settings) -> None:
+        self._order(partial(self._cutter.use, settings))
+
     def state(self, state: State) -> None:
         if state.camera == "lost":
             self._encoder.submit(self._cutter.pause)

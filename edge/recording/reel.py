@@ -25,9 +25,9 @@ _MUXER = {
 }
 # Key frames come only when asked for. The cap on the rate keeps a minute under 16 MB, however noisy.
 _ENCODER = {
-    "preset": "superfast",
+    "preset": "ultrafast",
     "tune": "zerolatency",
-    "crf": "22",
+    "crf": "25",
     "forced-idr": "1",
     "x264-params": "keyint=infinite:scenecut=0:threads=1:vbv-maxrate=2000:vbv-bufsize=2000",
 }

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -71,26 +71,25 @@ async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse
     """Every failure is answered in the form of MQTT's answers."""
     try:
         return await handler(request)
-    except InputError as error:
-        return _failure(400, redact(str(error)))
-    except web.HTTPError as error:
-        response = _failure(error.status, error.text or error.reason)
-        response.headers.update(
-            {name: error.headers[name] for name in ("Allow", "Retry-After") if name in error.headers}
-        )
-        return response
-    except (asyncio.TimeoutError, ConnectionError):
-        # Part of an answer may be out already, so all that can be said is to hang up.
-        if request.transport:
+    except Exception as error:
+        # Once part of an answer is out, as to a viewer that has stalled, all we can do is hang up.
+        if request.writer.output_size and request.transport:
             request.transport.abort()
-        return _failure(408, "timed out")
-    except Exception:
-        log.exception("A request to the page failed")
-        return _failure(500, "the request failed; the daemon's log has the cause")
+        status, text = _cause(error)
+        headers: Mapping[str, str] = error.headers if isinstance(error, web.HTTPError) else {}
+        kept = {name: headers[name] for name in ("Allow", "Retry-After") if name in headers}
+        return web.json_response({"ok": False, "error": text}, status=status, headers=kept)
 
 
-def _failure(status: int, error: str) -> web.Response:
-    return web.json_response({"ok": False, "error": error}, status=status)
+def _cause(error: Exception) -> tuple[int, str]:
+    if isinstance(error, InputError):
+        return 400, redact(str(error))
+    if isinstance(error, web.HTTPError):
+        return error.status, error.text or error.reason
+    if isinstance(error, asyncio.TimeoutError | ConnectionError):
+        return 408, "the request took too long"
+    log.error("A request to the page failed", exc_info=error)
+    return 500, "the request failed; the daemon's log has the cause"
 
 
 async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:

@@ -14,8 +14,8 @@ from typing import Any
 
 from aiohttp import WSMsgType, web
 
-from edge.pictures import encode_jpeg, withheld_picture
-from edge.web.panorama import Stitched, is_withheld
+from edge.pictures import encode_jpeg, is_withheld, withheld_picture
+from edge.web.panorama import Stitched
 from edge.web.sheets import areas_on, listed
 from edge.web.site import SITE, Site
 from edge.web.studio import Kind, Shot, Studio
@@ -67,7 +67,7 @@ async def live(request: web.Request) -> web.StreamResponse:
     """The page names the pictures it wants. It is sent one JSON text, then each picture listed in that."""
     site = request.app[SITE]
     channel = web.WebSocketResponse(max_msg_size=256, compress=False, receive_timeout=STALLED_S)
-    with site.studio.viewer(), suppress(ConnectionError, asyncio.TimeoutError):
+    with site.studio.viewer(), suppress(ConnectionError):
         await channel.prepare(request)
         viewer = _Viewer(site)
         async for message in channel:
@@ -101,7 +101,8 @@ class _Viewer:
         news, pictures = _state(site), dict[str, bytes]()
         if shot:
             pictures = {kind: made for kind in kinds if (made := site.studio.picture(shot, kind))}
-            news |= {"view": _view(site, shot), "withheld": is_withheld(shot.moment)}
+            news["view"] = _view(site, shot)
+            news["withheld"] = is_withheld(shot.moment.report, shot.moment.settings)
         if shot and self._stitched:
             news["panorama"] = _panorama(self._stitched, shot)
             if self._stitched is not shown:

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from edge.pantilt.panorama import Panorama
-from edge.pictures import encode_jpeg, frame_of
+from edge.pictures import encode_jpeg, frame_of, is_withheld
 from edge.pictures.convert import to_bgr
 from edge.service.control import Control
 from edge.service.outputs import Moment
@@ -27,10 +27,6 @@ class Stitched:
     stale_at: float
 
 
-def is_withheld(moment: Moment) -> bool:
-    return not moment.report.view.sure and any(a.anchor == "scene" for a in moment.settings.privacy.values())
-
-
 class Stitcher:
     def __init__(self, control: Control, sheets: Sheets) -> None:
         self._control, self._sheets = control, sheets
@@ -40,7 +36,7 @@ class Stitcher:
     async def stitched(self, moment: Moment) -> Stitched | None:
         """None while the privacy areas cannot be placed, or if they changed in the meantime."""
         privacy, view = moment.settings.privacy, moment.report.view
-        if is_withheld(moment):
+        if is_withheld(moment.report, moment.settings):
             return None
         async with self._lock:
             latest, wanted = self._latest, (privacy, view.survey)

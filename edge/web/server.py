@@ -64,9 +64,7 @@ class Server:
         await runner.setup()
         assert runner.server
         protocols = runner.server
-        server = await self.loop.create_server(
-            lambda: self._accept(protocols), sock=self._listener, backlog=16
-        )
+        server = await self.loop.create_server(lambda: self._accept(protocols), sock=self._listener)
         await self._stopping.wait()
         server.close()
         for connection in protocols.connections:

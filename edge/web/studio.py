@@ -71,6 +71,8 @@ class Studio:
         if self.shot is seen:
             with suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(self._news.wait(), timeout_s)
+        else:
+            await asyncio.sleep(0)  # Frames may come faster than we encode, and others need their turn.
 
     async def with_layers(self, kinds: Collection[Kind]) -> Shot | None:
         """The latest shot, able to give these kinds of picture."""

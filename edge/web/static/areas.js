@@ -54,7 +54,7 @@ function tools({ drawing, closable, selected, inView, ready }) {
       showTab("tuning");
     };
     return toolbar(
-      inView ? "Drag it, a corner or a side. Double-tap a corner to remove it." : "It is not in this picture.",
+      inView ? "Drag it or a handle. A double tap removes a corner." : "It is not in this picture.",
       button("Done", () => editor.cancel(), "primary"),
       button("Rename", () => editor.rename()),
       selected.kind === "zones" && button("Rules", rules),

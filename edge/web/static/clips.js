@@ -20,10 +20,11 @@ export function play(name) {
     "div",
     { className: "actions" },
     button("Delete", async () => (await remove(name)) && dialog.close(), "danger"),
-    element("a", { className: "button", href: `api/clips/${name}.zip`, download: "" }, "Download with settings"),
+    element("a", { className: "button", href: `api/clips/${name}.zip`, download: "" }, "Download"),
     element("button", { className: "primary" }, "Close"),
   );
-  const dialog = openDialog(`${title}, ${moment(time)}`, video, actions);
+  const note = element("p", { className: "faint" }, "The download holds the settings too, for ", element("code", {}, "edgewatch analyze"), ".");
+  const dialog = openDialog(`${title}, ${moment(time)}`, video, note, actions);
 }
 
 function row({ off, empty, name, title, time, seconds, hidden }) {

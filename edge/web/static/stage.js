@@ -36,7 +36,9 @@ export function show(message, bitmaps) {
 function paint(picture, mask) {
   if (canvas.width !== picture.width || canvas.height !== picture.height) {
     Object.assign(canvas, { width: picture.width, height: picture.height });
-    $("stage").style.setProperty("--aspect", picture.width / picture.height);
+    const aspect = picture.width / picture.height;
+    $("stage").style.setProperty("--aspect", aspect);
+    if (picture !== panorama) document.documentElement.style.setProperty("--camera-aspect", aspect);
   }
   const context = canvas.getContext("2d");
   context.globalAlpha = 1;

@@ -4,7 +4,7 @@ import { $, element, percent } from "./dom.js";
 import { entry, store, watch, zoneNames } from "./store.js";
 import { duration, moment, zoneName } from "./words.js";
 
-const STEPS = 300;
+const STEPS = 240;
 const choices = [...$("spans").querySelectorAll("input")];
 let timer;
 
@@ -26,7 +26,7 @@ function lane(changes, start, now) {
 }
 
 function axis(start, span) {
-  const form = span > 86400 ? { weekday: "short", day: "numeric" } : { hour: "numeric", minute: "2-digit" };
+  const form = span > 86400 ? { weekday: "short", day: "numeric" } : { timeStyle: span < 3600 ? "medium" : "short" };
   const label = (share) => new Date(1000 * (start + share * span)).toLocaleString([], form);
   const labels = [label(0), label(0.5), "now"].map((text) => element("span", {}, text));
   return element("div", { className: "axis faint" }, ...labels);

@@ -1,0 +1,165 @@
+"""From frames to clips on disk, with no threads in between."""
+
+import json
+import shutil
+import time
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import cache
+
+import av
+import numpy as np
+import pytest
+
+from edge.capture.simulated import DOOR, MIDDLE, Person, Scene
+from edge.errors import InputError
+from edge.events import Event
+from edge.pantilt.geometry import Lens, Pose
+from edge.pantilt.survey import Survey
+from edge.pantilt.view import View
+from edge.pipeline import Pipeline
+from edge.recording import cutter, library, reel
+from edge.recording.cutter import Cutter
+from edge.recording.library import Clip, Library, new_name
+from edge.recording.replay import replay_settings
+from edge.service.outputs import Moment, Notice
+from edge.settings.load import load_settings
+from tests.support.command import invoke
+
+HALL = "zones.hall.polygon=[[0, 0], [0.7, 0], [0.7, 1], [0, 1]]"
+SETTINGS = load_settings(None, [HALL, "recording.before_s=3", "recording.after_s=1", "mqtt.password=sesame"])
+ARRIVES_S = 9
+ALERT = Event("tamper", "on", 0)
+
+
+@cache
+def visit():
+    pipeline, scene = Pipeline(SETTINGS), Scene(Person(at=ARRIVES_S, place=DOOR).walk(MIDDLE), seconds=20)
+    return [Moment(frame, pipeline.process(frame), SETTINGS) for frame in scene]
+
+
+def at(t, settings=SETTINGS):
+    """The empty room."""
+    first = visit()[0]
+    return Moment(replace(first.frame, t=t), first.report, settings)
+
+
+class Studio:
+    def __init__(self, folder, **caps):
+        self.library = Library(folder, SETTINGS.recording.model_copy(update=caps))
+        self.library.load()
+        self.cutter = Cutter(self.library, lambda job: job())
+
+    def film(self, moments):
+        for moment in moments:
+            for event in moment.report.events:
+                if Notice(event, 0).is_alert:
+                    self.cutter.alert(event)
+            self.cutter.add(moment)
+
+    def save(self):
+        self.cutter.pause()
+        self.cutter.save(outcome := Future())
+        return outcome.result(0)
+
+    def times(self, name):
+        with av.open(self.library.path(name, ".mp4")) as container:
+            return [frame.time for frame in container.decode(video=0)]
+
+
+def test_an_alert_gives_one_clip_that_replays_to_the_same_alert(tmp_path):
+    studio = Studio(tmp_path)
+    studio.film(visit())
+    ((name, clip),) = studio.library.clips.items()
+    times = studio.times(name)
+    assert times[0] == 0 and np.allclose(np.diff(times), 0.1, atol=0.002)
+    assert clip.seconds == pytest.approx(times[-1] + 0.1, abs=0.01)
+    assert clip.seconds < 15
+
+    video, settings = (studio.library.path(name, suffix) for suffix in (".mp4", ".toml"))
+    events = map(json.loads, invoke("analyze", video, "--config", settings, "--json").splitlines())
+    alerts = {event["zone"]: event["t"] for event in events if event["type"] == "occupancy"}
+    assert set(alerts) == {"all", "hall"}
+    assert 3 < alerts["all"] < 3 + reel.FRAGMENT_S + 4, "the clip starts before its cause"
+    assert "sesame" not in settings.read_text()
+    assert {path.stat().st_mode & 0o077 for path in tmp_path.iterdir()} == {0}
+
+
+def test_a_quiet_room_writes_nothing_until_the_last_minute_is_saved(tmp_path):
+    studio, months = Studio(tmp_path), 1e7
+    with pytest.raises(InputError, match="no video"):
+        studio.save()
+    studio.film(at(months + second) for second in range(200))
+    studio.cutter.save(outcome := Future())
+    assert not list(tmp_path.iterdir())
+    studio.film([at(months + 200)])
+    assert 59 <= studio.times(outcome.result(0))[-1] <= 62
+
+
+def test_endless_movement_does_not_make_an_endless_clip(tmp_path):
+    walking = next(one.report for one in visit() if any(k.confirmed for k in one.report.tracks))
+    studio = Studio(tmp_path)
+    studio.cutter.alert(ALERT)
+    studio.film(at(second)._replace(report=replace(walking, events=())) for second in range(150))
+    assert [clip.seconds for clip in studio.library.clips.values()] == [
+        pytest.approx(cutter.LONGEST_S, abs=3)
+    ]
+
+
+def test_video_from_before_a_privacy_area_never_reaches_the_disk(tmp_path):
+    studio = Studio(tmp_path)
+    studio.film(map(at, range(5)))
+    studio.cutter.use(load_settings(None, ["privacy.bed.polygon=[[0, 0], [1, 0], [1, 1]]"]))
+    studio.film(map(at, range(5, 8)))
+    with pytest.raises(InputError, match="no video"):
+        studio.save()
+
+
+@pytest.mark.parametrize("tail", [b"", bytes(5000)], ids=["cut short", "padded with zeros"])
+def test_a_clip_plays_after_a_power_cut(tmp_path, tail):
+    studio = Studio(tmp_path)
+    studio.film(visit()[:125])
+    ((name, clip),) = studio.library.clips.items()
+    assert clip.seconds is None
+    video, before = studio.library.path(name, ".mp4"), studio.times(name)
+    video.write_bytes(video.read_bytes() + tail if tail else video.read_bytes()[:-100])
+
+    after = Studio(tmp_path)
+    assert after.times(name)[-1] >= before[-1] - reel.FRAGMENT_S - 0.01
+    assert after.library.clips[name].seconds == pytest.approx(after.times(name)[-1] + 0.1, abs=0.01)
+
+
+def put(shelf, age_days, size):
+    name = new_name(start := time.time() - age_days * 86400)
+    shelf.begin(name, Clip(time=start, seconds=1), "", b"", bytes(size))
+    return name
+
+
+def test_the_oldest_clips_give_way_to_the_caps_and_other_files_stay(tmp_path):
+    (tmp_path / "holiday.mp4").write_text("mine")
+    shelf = Studio(tmp_path, max_mb=1).library
+    names = [put(shelf, age, 300_000) for age in (30, 20, 8, 2, 1)]
+    assert list(shelf.clips) == names[2:]
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 1e6
+    assert list(Studio(tmp_path).library.clips) == names[3:]
+    assert {path.stem for path in tmp_path.iterdir()} == {*names[3:], "holiday"}
+
+
+def test_a_nearly_full_disk_is_left_alone_and_so_are_the_clips(tmp_path, monkeypatch):
+    studio = Studio(tmp_path)
+    kept = put(studio.library, 1, 1000)
+    monkeypatch.setattr(library, "RESERVE_MB", shutil.disk_usage(tmp_path).total // 10**6)
+    studio.film(map(at, range(5)))
+    with pytest.raises(InputError, match="free"):
+        studio.save()
+    assert {path.stem for path in tmp_path.iterdir()} == {kept}
+    monkeypatch.undo()
+    assert studio.times(studio.save())
+    assert not studio.library.problem
+
+
+def test_a_clip_that_starts_turned_has_its_zones_where_they_were_seen(tmp_path):
+    start = View.at(Survey(Lens(240, 320, 200)), Pose.facing(12, 4))
+    (tmp_path / "clip.toml").write_text(replay_settings("clip", SETTINGS, start))
+    replayed = load_settings(tmp_path / "clip.toml", []).zones["hall"]
+    assert np.allclose(View().corners(replayed), start.corners(SETTINGS.zones["hall"]), atol=0.005)

@@ -1,0 +1,149 @@
+"""The page in Chromium, with Mosquitto behind it."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.broker import Broker
+from tests.support.daemon import ROOT
+from tests.support.page import serving
+from tests.support.stage import Stage
+from tests.support.waiting import PATIENCE_S, until
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need Debian's package chromium"
+    expect.set_options(timeout=1000 * PATIENCE_S)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page. The test fails if that page throws, or loads anything from elsewhere."""
+    faults, pages = [], []
+
+    def open_page(site, **device):
+        pages.append(page := browser.new_page(**device))
+        page.set_default_timeout(1000 * PATIENCE_S)
+        page.on("pageerror", faults.append)
+        page.on("request", lambda sent: sent.url.startswith((site.url, "data:")) or faults.append(sent.url))
+        page.goto(site.url)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not faults
+
+
+def spot(page, x, y):
+    box = page.locator("#stage").bounding_box()
+    return box["x"] + x * box["width"], box["y"] + y * box["height"]
+
+
+def drag(page, start, end):
+    page.mouse.move(*spot(page, *start))
+    page.mouse.down()
+    page.mouse.move(*spot(page, *end), steps=3)
+    page.mouse.up()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).last.click()
+
+
+def name_it(page, name):
+    page.get_by_label("Name", exact=True).fill(name)
+    page.keyboard.press("Enter")
+
+
+def test_a_drawn_zone_reports_over_mqtt_and_outlasts_a_restart(visit, tmp_path):
+    stage = Stage()
+    with Broker(tmp_path) as broker:
+        listener = broker.listen(ROOT)
+        with serving(stage, tmp_path, f"device.name={MARKUP}", broker=broker) as site:
+            page = visit(site)
+            expect(page.locator("h1")).to_have_text(MARKUP)
+            press(page, "+ Zone")
+            drag(page, (0.05, 0.2), (0.7, 0.98))
+            name_it(page, "a/b")
+            expect(page.locator("dialog [role=alert]")).to_contain_text("must not contain '/'")
+            name_it(page, "constructor")
+            listener.wait("zone/constructor/occupancy", "OFF")
+            stage.enter()
+            listener.wait("zone/constructor/occupancy", "ON")
+            expect(page.locator("#areas button")).to_contain_text("Occupied")
+            expect(page.locator("#event-list")).to_contain_text("Occupied: constructor")
+            expect(page.locator("#lanes .on")).to_have_count(2)
+
+            page.get_by_label("Tuning").check()
+            page.get_by_label("Sensitivity slider").fill("160")
+            until(lambda: listener.last_json("config")["occupancy"]["sensitivity"] == 80, "the echo")
+            listener.ask("config/set/occupancy.sensitivity", "30")
+            expect(page.get_by_label("Sensitivity", exact=True)).to_have_value("30")
+            discovery = json.loads(listener.last("homeassistant/device/den/config"))
+            assert discovery["device"]["configuration_url"] == site.url
+
+        expect(page.locator("#pills")).to_have_text("Not connected")
+        with serving(Stage(), tmp_path, broker=broker, port=site.port) as site:
+            expect(page.locator("h1")).to_have_text("den")
+            expect(page.locator("#areas button")).to_contain_text("constructor")
+            polygon = site.witness.control.settings.zones["constructor"].polygon
+            assert np.allclose(polygon, [[0.05, 0.2], [0.7, 0.2], [0.7, 0.98], [0.05, 0.98]], atol=0.01)
+
+
+def test_on_a_phone_one_signs_in_edits_by_touch_and_plays_a_clip(visit, tmp_path):
+    with serving(Stage(), tmp_path, "web.password=sésame & co", "recording.enabled=true") as site:
+        page, control = visit(site, **PHONE), site.witness.control
+        for password in ("wrong", "sésame & co"):
+            page.get_by_label("Password").fill(password)
+            press(page, "Sign in")
+
+        press(page, "+ Privacy area")
+        for corner in ((0.2, 0.2), (0.6, 0.2), (0.4, 0.6), (0.2, 0.2)):
+            page.touchscreen.tap(*spot(page, *corner))
+        name_it(page, "window")
+        expect(page.locator("#tags")).to_have_text("window")
+        expect(page.locator("#stage")).not_to_have_class("editing")
+        page.touchscreen.tap(*spot(page, 0.4, 0.33))
+        expect(page.locator("#stage")).to_have_class("editing")
+
+        finger = page.context.new_cdp_session(page)
+        for kind, places in (
+            ("Start", [(0.4, 0.6)]),
+            ("Move", [(0.4, 0.75)]),
+            ("Move", [(0.4, 0.9)]),
+            ("End", []),
+        ):
+            points = [dict(zip("xy", spot(page, *place), strict=True)) for place in places]
+            finger.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+        expect(page.locator("#toast")).to_contain_text("Saved window")
+        press(page, "Rename")
+        name_it(page, "Zoë's desk")
+        expect(page.locator("#areas button")).to_contain_text("Zoë's desk")
+        (area,) = control.settings.privacy.values()
+        assert np.allclose(area.polygon, [[0.2, 0.2], [0.6, 0.2], [0.4, 0.9]], atol=0.01)
+
+        site.witness.wait_frames(5)
+        page.get_by_label("Clips").check()
+        press(page, "Save the last minute")
+        page.locator("#clip-list").get_by_role("button", name="Play").click()
+        until(lambda: page.locator("video").evaluate("video => video.currentTime") > 0, "the clip to play")
+        press(page, "Close")
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+
+        page.locator("#areas button").click()
+        press(page, "Delete")
+        press(page, "Delete")
+        expect(page.locator("#areas button")).to_have_count(0)
+        assert not control.settings.privacy

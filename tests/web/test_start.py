@@ -1,0 +1,29 @@
+"""The page as the commands start it, or do not."""
+
+import re
+import subprocess
+import sys
+
+from tests.support.daemon import Running
+from tests.support.page import Site
+
+IMPORTED = """
+import sys
+from edge.service.serve import create_outputs
+from edge.settings.schema import Settings
+create_outputs(Settings())
+print([name for name in sys.modules if name.startswith(("aiohttp", "edge.web", "edge.recording"))])
+"""
+
+
+def test_by_default_none_of_it_is_imported():
+    assert subprocess.check_output([sys.executable, "-c", IMPORTED], text=True).strip() == "[]"
+
+
+def test_two_demos_each_print_an_address_that_works(tmp_path):
+    with Running(tmp_path, "demo") as one, Running(tmp_path, "demo") as other:
+        ports = set()
+        for demo in (one, other):
+            demo.wait_for_log("The page is at")
+            ports.add(int(re.search(r"http://127.0.0.1:(\d+)/", demo.log)[1]))
+        assert [Site(port, None).get("/").status for port in ports] == [200, 200]
