@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from edge.frame import Bytes
 from edge.pantilt.geometry import Floats, Lens, Points, Pose
-from edge.pantilt.lucas_kanade import ALIKE, OUTSIDE, agree, least_share, track
+from edge.pantilt.lucas_kanade import ALIKE, OUTSIDE, Singles, agree, least_share, track
 from edge.pantilt.shot import Patches, Shot, widespread
 
 STRONG = 0.5
@@ -91,8 +91,11 @@ class Aligner:
     def resembles(self, key: Key, shot: Shot) -> bool:
         """Whether the outlines are roughly where the key has them, which outlasts glare and infrared."""
         # Across and down apart, since horizontal lines look the same after any pan.
-        pairs = ((np.diff(key.shot.sketch, axis=axis), np.diff(shot.sketch, axis=axis)) for axis in (0, 1))
-        return all(np.vdot(a, b) > RESEMBLING * math.sqrt(np.vdot(a, a) * np.vdot(b, b)) for a, b in pairs)
+        pairs = [(np.diff(key.shot.sketch, axis=axis), np.diff(shot.sketch, axis=axis)) for axis in (0, 1)]
+        if all(_correlation(one, other) > RESEMBLING for one, other in pairs):
+            return True
+        # Under other light, the darker side of an edge may be the brighter.
+        return all(_correlation(np.abs(one), np.abs(other)) > RESEMBLING for one, other in pairs)
 
     def guesses(self, key: Key, shot: Shot, zoom: float = 1.0) -> list[tuple[float, Pose]]:
         """Slide the picture's sketch over the key's, and return the two best poses with their scores."""
@@ -159,3 +162,10 @@ class Aligner:
             patches.grips[alike],
             agreeing[alike],
         )
+
+
+def _correlation(one: Singles, other: Singles) -> float:
+    if not one.size:
+        return 0.0
+    one, other = one - one.mean(), other - other.mean()
+    return float(np.vdot(one, other)) / (math.sqrt(np.vdot(one, one) * np.vdot(other, other)) + 1e-6)

@@ -128,11 +128,6 @@ class Atlas:
         self._thin(key)
         return correction
 
-    def rebase(self, pose: Pose) -> Correction:
-        """Make this pose the home view."""
-        poses = (Pose(pose.rotation.T @ k.pose.rotation, k.pose.zoom / pose.zoom) for k in self.keys)
-        return self._adopt(replace(self.lens, focal=self.lens.focal * pose.zoom), tuple(poses))
-
     def shelve(self, t: float = math.inf) -> None:
         """Keep ready only the few keys that were of use lately."""
         for rank, key in enumerate(sorted(self.keys, key=lambda key: -key.used)):

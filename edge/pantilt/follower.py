@@ -1,21 +1,21 @@
 """Places each frame in the mosaic, and keeps every stage's planes under it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from edge.events import Tracking
 from edge.frame import Bytes
 from edge.pantilt import memory as stored
-from edge.pantilt.geometry import HOME, Correction, Lens, Points, Pose
+from edge.pantilt.geometry import HOME, Lens, Points, Pose
 from edge.pantilt.ground import Ground
 from edge.pantilt.memory import Bearings, Memory
 from edge.pantilt.panorama import Panorama, Piece
 from edge.pantilt.projection import Flat
 from edge.pantilt.sampling import GRAIN
 from edge.pantilt.shot import Shot
+from edge.pantilt.sight import Sight
 from edge.pantilt.survey import Survey, interior, on_home_view, on_picture
 from edge.pantilt.tiles import Array, Rect
 from edge.pantilt.tracker import Tracker
@@ -31,32 +31,6 @@ KEYS_SHARE = 0.35
 """The most of the memory that key views may take."""
 
 
-@dataclass(frozen=True)
-class Sight:
-    """One frame, seen through the window. The arrays are valid until the next frame."""
-
-    picture: Bytes
-    """(3, rows, columns) of the window. Outside `seen`, it continues the nearest edge of the frame."""
-    seen: Bytes
-    """The window's pixels that this frame shows."""
-    origin: tuple[int, int]
-    """The mosaic position, x and y, of the window's first pixel."""
-    view: View
-    view_area: float
-    """How many mosaic pixels the whole view covers."""
-    tracking: Tracking = "ok"
-    speed: float = 0
-    """Pixels that the view moved since the last frame. 0 at rest."""
-    layout: int = 0
-    """Changes whenever `Follower.cover` may answer differently, so that its answers can be kept."""
-    revised: Callable[[Points], Points] | None = None
-    """Set in the frame where mosaic positions changed meaning: takes old positions to new ones."""
-    afresh: bool = False
-    """Set in the frame where the old mosaic was given up. Every plane is zero."""
-    placed: bool = True
-    """If not, `seen` is empty and the window stays where it was. Tracking is "lost" once that has lasted."""
-
-
 class Follower:
     def __init__(self, settings: Settings, rows: int, columns: int) -> None:
         lens = Lens.usual(rows, columns)
@@ -64,7 +38,6 @@ class Follower:
         self._tracker = Tracker(lens, 0, self._not_scenery)
         self._former: Bearings | None = None
         """What was given up when the camera was lost, until it is found or the zones are confirmed."""
-        self._correction: Correction | None = None
         self._foreground: Bytes | None = None
         self._picture: Bytes | None = None
         self._view = View.at(self._ground.survey, HOME)
@@ -86,11 +59,17 @@ class Follower:
         former = self._tracker.former
         return self._ground.mosaic.nbytes + self._tracker.atlas.nbytes + (former.nbytes if former else 0)
 
+    @property
+    def _checking(self) -> bool:
+        """With nothing fixed to the scene, a fresh start leaves nothing to check."""
+        return self._former is not None and bool(self._scene_areas)
+
     def configure(self, settings: Settings) -> None:
         """Take new zones, ignored areas and privacy areas."""
         if self._former and not self._scene_areas:
             # Whatever is drawn from now on is drawn on the new mosaic.
-            self.confirm()
+            self._former = None
+            self._tracker.forget_former()
         self._zones = tuple(settings.zones.values())
         self._edits += self._private != tuple(settings.privacy.values())
         self._private = tuple(settings.privacy.values())
@@ -101,7 +80,7 @@ class Follower:
         atlas = self._tracker.atlas
         atlas.capacity = max(8, int(KEYS_SHARE * self._budget / atlas.bytes_per_key))
         if settings.pantilt.enabled != self._enabled:
-            self._enabled, self._former, self._correction = settings.pantilt.enabled, None, None
+            self._enabled, self._former = settings.pantilt.enabled, None
             self._tracker.reset()
         self._ground.redraw()
 
@@ -125,7 +104,7 @@ class Follower:
         if tracker.afresh:
             self._begin_again(last_pose)
         revised = self._follow(occupants)
-        placed, checking = tracker.doubt is None, self._former is not None and bool(self._scene_areas)
+        placed, checking = tracker.doubt is None, self._checking
         view = self._look(sure=tracker.verified and not checking)
         warp = ground.warp
         picture, seen = warp.to_window(picture)
@@ -141,6 +120,7 @@ class Follower:
             revised,
             tracker.afresh,
             placed,
+            not warp.identity,
         )
 
     def cover(self, areas: Iterable[Outline], cell: int = 1) -> Bytes:
@@ -175,8 +155,13 @@ class Follower:
 
     def confirm(self) -> None:
         """The zones are right as the camera now points. If they needed checking, this view becomes home."""
-        if self._former or self._tracker.doubt:
-            self._former, self._correction = None, self._tracker.make_home()
+        tracker, lens = self._tracker, self._ground.survey.lens
+        if not (self._checking or tracker.lost):
+            return
+        self._former = None
+        tracker.forget_former()
+        if tracker.lost or lens.gap(HOME, tracker.pose) > margin_px(lens, moved=True):
+            tracker.reset()
 
     def panorama(self) -> Panorama:
         """The scene so far. While the zones need checking and privacy areas exist, it is black."""
@@ -188,7 +173,7 @@ class Follower:
             )
         if not pieces:
             raise ValueError("There is no panorama before the first picture.")
-        if (self._former or self._correction) and not all(map(on_picture, self._private)):
+        if (self._former or self._tracker.restarting) and not all(map(on_picture, self._private)):
             pieces = [replace(piece, luma=np.zeros_like(piece.luma)) for piece in pieces]
         return Panorama.of(ground.survey, ground.projection, pieces, self._private)
 
@@ -198,9 +183,9 @@ class Follower:
         While the zones need checking, only what is needed to find the old place is kept.
         """
         ground, tracker = self._ground, self._tracker
-        if self._former and self._scene_areas:
+        if self._former and self._checking:
             return stored.write_bearings(self._former, self._private)
-        if not tracker.atlas.keys or self._correction or tracker.restarting:
+        if not tracker.atlas.keys or tracker.restarting:
             return {}
         lens = ground.survey.lens
         margin = margin_px(lens, moved=len(tracker.atlas.keys) > 1) + max(
@@ -232,7 +217,6 @@ class Follower:
     def _begin_again(self, last_pose: Pose) -> None:
         """The tracker has started a new atlas, or found the former one."""
         tracker, ground, former = self._tracker, self._ground, self._former
-        self._correction = None
         if former and tracker.atlas is former.atlas:
             self._former = None
             ground.restart(former.survey, former.projection, former.pose)
@@ -242,20 +226,17 @@ class Follower:
         ground.restart(Survey(tracker.atlas.lens), Flat(tracker.atlas.lens), HOME)
 
     def _follow(self, occupants: Points) -> Callable[[Points], Points] | None:
-        tracker, ground, confirmed = self._tracker, self._ground, self._correction
-        correction, self._correction = tracker.correction, None
+        tracker, ground, correction = self._tracker, self._ground, self._tracker.correction
         changed = tracker.changes != self._keys_seen
         if tracker.pose is ground.warp.pose and tracker.resting == self._was_resting and not changed:
             return None
         self._keys_seen, self._was_resting = tracker.changes, tracker.resting
-        survey = Survey(confirmed.new_lens) if confirmed else ground.survey
-        if correction:
-            survey = survey.corrected(correction, self._scene_areas)
+        survey = ground.survey.corrected(correction, self._scene_areas) if correction else ground.survey
         poses = [key.pose for key in tracker.atlas.keys] if changed else []
         room = self._budget - (self.nbytes - ground.mosaic.nbytes)
         if tracker.pose is not HOME and (changed or ground.warp.identity):
             ground.crop(tracker.atlas.border())
-        revision = ground.revise(survey, confirmed or correction, [*poses, tracker.pose], room)
+        revision = ground.revise(survey, correction, [*poses, tracker.pose], room)
         ground.aim(tracker.pose, resting=tracker.resting)
         if self._overlays:
             ground.layout += 1

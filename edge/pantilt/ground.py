@@ -1,5 +1,6 @@
 """Keeps the mosaic's window under the view, in a projection that suits where the camera goes."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from edge.pantilt.geometry import HOME, Correction, Lens, Points, Pose, subdivid
 from edge.pantilt.projection import Flat, Projection, Sphere, footprint, laps, levelled, suited
 from edge.pantilt.revision import Revision
 from edge.pantilt.survey import Survey, fill, on_home_view, on_picture, steps
-from edge.pantilt.tiles import Mosaic, Place, Rect
+from edge.pantilt.tiles import TILE, Mosaic, Place, Rect
 from edge.pantilt.warp import NO_INSET, Inset, Warp, box, window_for
 from edge.settings.areas import Outline
 
@@ -44,7 +45,7 @@ class Ground:
         if survey is not self.survey:
             self.survey = survey
             self.redraw()
-        if correction and isinstance(old, Flat) and correction.new_poses[0] is correction.old_poses[0]:
+        if correction and isinstance(old, Flat):
             # The flat mosaic is the home view, which is no different for knowing its lens.
             old = self.projection = Flat(lens, old.zoom)
             correction = None
@@ -100,15 +101,14 @@ class Ground:
         shapes = [self._polygon(zone) for zone in zones] + [
             np.array([at - reach, at + reach]) for at in occupants
         ]
-        places: set[Place] = set()
-        for rect in (box(shape) for shape in shapes if len(shape)):
-            for place in self.mosaic.tiles.keys() - places:
-                corners = np.reshape(Rect.of_tile(place), (2, 2))
-                if corners[0, 1] < rect.bottom and corners[1, 1] > rect.top:
-                    copies = laps(corners, self.projection.turn, rect.left, rect.right)
-                    if any(copy[0, 0] < rect.right and copy[1, 0] > rect.left for copy in copies):
-                        places.add(place)
-        return places
+        lap = self.projection.turn // TILE or math.inf
+        rects = [Rect(*(side // TILE for side in box(shape, TILE))) for shape in shapes if len(shape)]
+        return {
+            (column, row)
+            for left, top, right, bottom in rects
+            for column, row in self.mosaic.tiles
+            if top <= row < bottom and (column - left) % lap < right - left
+        }
 
     def _polygon(self, area: Outline) -> Points:
         lens, flat = self.survey.lens, self.projection == Flat(self.survey.lens)

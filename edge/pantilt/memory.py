@@ -74,7 +74,7 @@ def read_bearings(memory: Mapping[str, Array], rows: int, columns: int, capacity
     _require(size == [rows, columns], f"it is of {size[1]}x{size[0]} pictures, not {columns}x{rows}")
     focal, bend, focal_error = _array(memory, "lens", np.float64, 3).tolist()
     turn, dip_or_zoom = _array(memory, "projection", np.float64, 2).tolist()
-    _require(1 < focal < 1e5 and MOST_BEND <= bend <= 0, "its lens is impossible")
+    _require(0 < focal < 1e5 and MOST_BEND <= bend <= 0, "its lens is impossible")
     _require(
         0 <= turn < 1e8 and turn % TILE == 0 and (turn or dip_or_zoom > 0), "its projection is impossible"
     )

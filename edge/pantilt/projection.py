@@ -13,8 +13,13 @@ from edge.pantilt.tiles import TILE
 FLAT_STRETCH = 1.3
 """Once a view covers this many times its own area of the flat mosaic, the sphere is cheaper."""
 SPHERE_WASTE = 1.7
-SCALES = (0.7, 1.4)
+SCALES = (0.82, 1.45)
 """Picture pixels for each mosaic pixel, between which a zoom is absorbed by the warp alone."""
+AHEAD = 1.25
+"""How much further out the mosaic is scaled than a camera that zooms out.
+
+A mosaic finer than the picture holds detail that the picture has lost, and every edge then differs.
+"""
 
 
 @dataclass(frozen=True)
@@ -137,16 +142,17 @@ def stretch(projection: Projection, lens: Lens, pose: Pose) -> float:
 
 def suited(present: Projection, lens: Lens, pose: Pose, *, anew: bool, zooming: bool) -> Projection:
     """The present projection for as long as it will do, unless the mosaic is laid `anew` anyway."""
+    fineness = lens.focal * pose.zoom / present.scale
     # Zooming in only shrinks the window, so the new scale can wait for the zoom to end.
-    most = SCALES[1] * (2 if zooming else 1)
-    rescale = anew or not SCALES[0] <= lens.focal * pose.zoom / present.scale <= most
+    rescale = anew or not SCALES[0] <= fineness <= SCALES[1] * (2 if zooming else 1)
+    zoom = pose.zoom / AHEAD if fineness < SCALES[0] and not anew else pose.zoom
     if isinstance(present, Sphere):
-        return Sphere.of(lens.focal * pose.zoom, present.dip_deg) if rescale else present
+        return Sphere.of(lens.focal * zoom, present.dip_deg) if rescale else present
     flat = Flat(lens, present.zoom)
     if rescale:
-        flat = Flat(lens, 1.0 if SCALES[0] < pose.zoom < SCALES[1] else pose.zoom)
+        flat = Flat(lens, 1.0 if SCALES[0] <= pose.zoom <= SCALES[1] else zoom)
     if pose.rotation[2, 2] < 0.5 or stretch(flat, lens, pose) > FLAT_STRETCH:
-        return Sphere.of(lens.focal * pose.zoom, 0)
+        return Sphere.of(lens.focal * zoom, 0)
     return flat
 
 

@@ -20,6 +20,8 @@ SIDES = (10, 8, 6)
 FAINTEST = 1.0
 """Grey levels a pixel. A gentler slope is lost in compression."""
 DARK = 20
+NOISE_FADES = 0.42
+"""At a quarter of the size, noise keeps a third of its contrast, and a scene most of it."""
 CLEAR = 2.5
 """A slope, at a quarter of the size, that sensor noise does not reach."""
 
@@ -71,7 +73,10 @@ class Shot:
     @cached_property
     def detail(self) -> float:
         """The share of the picture's cells that show something clearly."""
-        slopes = pick(self.levels[min(2, len(self.levels) - 1)], SIDES[2], CELLS[2], self.avoided)[1]
+        small = self.levels[min(2, len(self.levels) - 1)]
+        if cv2.meanStdDev(small)[1].item() < NOISE_FADES * cv2.meanStdDev(self.levels[0])[1].item():
+            return 0.0
+        slopes = pick(small, SIDES[2], CELLS[2], self.avoided)[1]
         return float(np.mean(slopes > CLEAR)) if len(slopes) else 0.0
 
     @property

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -187,12 +188,12 @@ class Mosaic:
     def trim(self, budget: int, precious: set[Place]) -> None:
         """Give up the ground seen longest ago: first what can be learned again from the carried planes.
 
-        Precious ground loses those last, and keeps its carried planes.
+        Precious ground goes last each time.
         """
         by_age = sorted(self.tiles, key=lambda place: self.tiles[place].left_at)
         plain, carried = [place for place in by_age if place not in precious], self.carried
         valued = [place for place in by_age if place in precious]
-        for places, kept in ((plain, set(carried)), (valued, set(carried)), (plain, set())):
+        for kept, places in product((set(carried), set()), (plain, valued)):
             for place in places:
                 if self.nbytes <= budget:
                     return

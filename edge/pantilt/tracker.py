@@ -22,6 +22,7 @@ from edge.pantilt.shot import Shot
 
 KEY_SPACING = 0.2
 CHECK_EVERY_S = 10.0
+SEARCH_EVERY_S = 0.25
 NEW_LOOK_EVERY_S = 2.0
 SETTLED_PX, SETTLED_S = 0.3, 0.45
 FORESEEN_PX = 3.0
@@ -85,17 +86,9 @@ class Tracker:
         """Take the next picture as home, and look for no other."""
         self.former, self.restarting = None, True
 
-    def make_home(self) -> Correction | None:
-        """Stop looking for the former atlas, and count poses from the present one."""
+    def forget_former(self) -> None:
         self.former = None
         self.changes += 1
-        if self.doubt:
-            self.reset()
-        if self.doubt or self.pose is HOME:
-            return None
-        correction = self.atlas.rebase(self.pose)
-        self.pose, self._last, self._steady = HOME, None, (HOME, self._t)
-        return correction
 
     def update(self, picture: Bytes | None, t: float) -> None:
         """Without a picture, the camera is taken to be fixed."""
@@ -105,7 +98,7 @@ class Tracker:
             self._restart()
         if picture is None:
             return
-        if not (self._anchor and t < self._check_at and self._anchor.holds(picture[0])):
+        if t >= self._check_at or not (self.doubt or (self._anchor and self._anchor.holds(picture[0]))):
             self._examine(picture, elapsed)
         np.copyto(self._earlier, picture[0])
 
@@ -124,7 +117,9 @@ class Tracker:
             self._seek_former(self.former, frame, elapsed)
         self.atlas.shelve(self._t)
         self._anchor = None
-        if self.resting and not self.doubt:
+        if self.doubt:
+            self._check_at = self._t + min((self._t - self.doubt.since) / 5, SEARCH_EVERY_S)
+        elif self.resting:
             self._anchor = Anchor(picture[0], self._earlier, self._avoid(self.pose))
             # Soon after a change of light there will be more to hold on to; in the dark there will not.
             unsteady = self._anchor.weak or not self.verified
@@ -154,13 +149,17 @@ class Tracker:
         detail, known = frame.shot.detail, max((key.shot.detail for key in keys), default=0)
         if detail >= BLANK and (match := self.atlas.search(frame.shot)) and match.widespread:
             self._move(frame, match, elapsed)
-        elif not self._may_have_stayed or (min(detail, known) >= DETAILED and not frame.shot.dark):
+        elif not self._may_have_stayed:
             self._miss(frame)
-        elif known < DETAILED and detail > known + BLANK:
+        elif known < BLANK or (known < detail and all(key.shot.dark for key in keys)):
+            # There was nothing to go by, so this is the first good look at the place.
             self._stay(verified=True)
-            self._add(frame)
+            if detail > known + BLANK:
+                self._add(frame)
+        elif detail >= DETAILED and not frame.shot.dark:
+            self._miss(frame)
         else:
-            self._stay(verified=known < BLANK or (self.verified and detail < BLANK))
+            self._stay(verified=self.verified and detail < BLANK)
 
     def _follow(self, frame: Key, elapsed: float) -> None:
         guess = self.pose.moved(self._velocity * min(elapsed, 1))

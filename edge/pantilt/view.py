@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edge.frame import Bytes
-from edge.pantilt.geometry import HOME, Lens, Points, Pose, Rays, unit
+from edge.pantilt.geometry import HOME, Floats, Lens, Points, Pose, Rays, unit
 from edge.pantilt.survey import Survey, fill, on_home_view, on_picture, steps
 from edge.settings.areas import Outline
 
@@ -62,8 +62,8 @@ class View:
 
     def corners(self, area: Outline) -> Points:
         """As `outline`, but only the corners that were drawn, for dragging."""
-        outline = self.outline(area)
-        return outline if len(outline) == len(area.polygon) else outline[:: steps(len(area.polygon))]
+        outline, count = self.outline(area), len(area.polygon)
+        return outline if len(outline) == count else outline[:: steps(count)][:count]
 
     def cover(self, areas: Iterable[Outline], rows: int, columns: int) -> Bytes:
         """A mask of this view, at the given size, of every pixel that the areas may touch."""
@@ -84,10 +84,18 @@ class View:
         apart, radius, half_view = np.arccos(np.clip([middle[2], (rays @ middle).min(), corner[2]], -1, 1))
         if apart > radius + half_view * (1 + 2 * self.margin):
             return np.empty((0, 2))
+        angles = np.unwrap(np.arctan2(rays[:, 1], rays[:, 0])[[*range(len(rays)), 0]])
         behind = rays[:, 2] < RIM
-        rays[behind, :2] *= math.sqrt(1 - RIM**2) / (np.hypot(*rays[behind, :2].T)[:, None] + 1e-9)
-        rays[behind, 2] = RIM
+        rays[behind] = _on_rim(angles[:-1][behind])
+        if middle[2] < 0 and abs(angles[-1] - angles[0]) > 1:
+            # The area holds the point behind the camera, so it lies outside its own outline, up to the rim.
+            rays = np.concatenate([rays, rays[:1], _on_rim(np.linspace(angles[-1], angles[0], 33))])
         return lens.positions(rays, Pose(HOME.rotation, self.pose.zoom)) / lens.size
+
+
+def _on_rim(angles: Floats) -> Rays:
+    aside = math.sqrt(1 - RIM**2)
+    return np.column_stack([aside * np.cos(angles), aside * np.sin(angles), np.full(len(angles), RIM)])
 
 
 def margin_px(lens: Lens, *, moved: bool) -> float:

@@ -1,0 +1,113 @@
+"""What is stored finds the place again, and holds no privacy area."""
+
+import io
+
+import numpy as np
+import pytest
+
+from edge.capture import simulated as sim
+from edge.capture.simulated.part import Part
+from edge.pantilt.geometry import Lens, Pose
+from edge.pantilt.survey import Survey
+from edge.pantilt.view import View
+from edge.settings.areas import Area
+from edge.settings.schema import Settings
+from tests.support.following import PANE, Watch, room, watched
+
+TOUR = sim.Turn(0, 90, seconds=3)
+
+
+def through_a_file(memory):
+    file = io.BytesIO()
+    np.savez(file, **memory)
+    return dict(np.load(io.BytesIO(file.getvalue()), allow_pickle=False))
+
+
+def restarted(memory):
+    watch = Watch()
+    watch.follower.recall(through_a_file(memory))
+    return watch
+
+
+@pytest.fixture(scope="module")
+def memory():
+    return watched(room(TOUR, seconds=3.5)).follower.remember()
+
+
+def test_a_fixed_camera_is_found_in_its_first_frame():
+    watch = restarted(watched(room(seconds=0.2)).follower.remember())
+    sight = watch.see(room().frame(0))
+    assert (sight.tracking, sight.view.sure, sight.warped) == ("ok", True, False)
+    assert (watch.known_share, watch.differences) == (1, [0])
+
+
+def test_a_fixed_camera_that_restarts_in_the_dark_is_not_lost():
+    watch = restarted(watched(room(seconds=0.2)).follower.remember())
+    sights = watch.run(room(sim.Darkness(0, 4), seconds=4.5, fps=4))
+    assert {sight.tracking for sight in sights} == {"ok"}
+    assert (sights[0].view.sure, sights[-1].view.sure) == (False, True)
+
+
+@pytest.mark.parametrize("yaw_deg", [90, 37, 0])
+def test_a_head_that_points_elsewhere_is_found(memory, yaw_deg):
+    watch = restarted(memory)
+    sight = watch.see(room(sim.Turn(-1, yaw_deg, seconds=0)).frame(0))
+    assert sight.view.sure
+    assert sight.view.yaw_deg == pytest.approx(yaw_deg, abs=0.3)
+    assert watch.known_share > 0.95
+    assert watch.differences[0] < 5
+
+
+class Secret(Part):
+    """Pure blue, which the room has nowhere, on the ground of the privacy area."""
+
+    def spoil(self, t, picture, chance):
+        pose = TOUR.aim(t, room().pose(0))
+        view = View(pose.yaw_deg, survey=Survey(Lens.usual(180, 240)), exact=Pose.facing(pose.yaw_deg, 0))
+        picture[view.cover([Area(polygon=PANE)], 180, 240) > 0] = 255, 0, 0
+
+
+def test_a_privacy_area_is_in_nothing_that_is_stored_even_if_added_later():
+    def blueness(memory):
+        return memory["colours"][:, 0].max(), memory["plane.scene.first"][:, 1].max()
+
+    follower = watched(room(TOUR, Secret(), seconds=3.5)).follower
+    assert min(blueness(follower.remember())) > 240
+    version = follower.version
+    follower.configure(Settings.model_validate({"privacy": {"pane": {"polygon": PANE}}}))
+    memory = follower.remember()
+    assert follower.version != version
+    assert max(blueness(memory)) < 190
+    assert follower.panorama().picture()[1].max() < 190
+    assert not memory["lumas"][0, 45:108, 132:204].any()
+    assert restarted(memory).see(room(TOUR, Secret()).frame(0)).view.sure
+
+
+def test_another_size_of_picture_is_refused(memory):
+    with pytest.raises(ValueError, match="240x180 pictures, not 320x240"):
+        Watch(240, 320).follower.recall(memory)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda a: a[:0],
+        lambda a: a.ravel()[:1].reshape(()),
+        lambda a: a.astype(np.float16),
+        lambda a: np.array(["x"]),
+    ],
+    ids=["emptied", "scalar", "another type", "text"],
+)
+def test_a_damaged_array_is_refused_and_changes_nothing(memory, spoil):
+    watch = Watch()
+    for name in memory:
+        with pytest.raises(ValueError, match="cannot be used"):
+            watch.follower.recall({**memory, name: spoil(memory[name])})
+    assert not watch.see(room().frame(0)).warped
+    assert watch.known_share == 0
+
+
+@pytest.mark.parametrize("name", ["lens", "rotations", "zooms", "ends", "projection", "format"])
+def test_impossible_numbers_are_refused(memory, name):
+    with pytest.raises(ValueError, match="cannot be used"):
+        Watch().follower.recall({**memory, name: memory[name] * -3})
