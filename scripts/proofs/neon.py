@@ -1,4 +1,4 @@
-"""Compiles every kernel of the default settings, with each core method, for the boards' cores, and reads the assembly.
+"""Compiles every kernel that the core methods need for the boards' cores, and reads the assembly.
 
 The kernels, and their argument types, are whichever `warm_up` calls. numba's own LLVM holds the AArch64
 back end on every machine, so a child process points numba at it, compiles, and runs nothing.
