@@ -8,7 +8,6 @@ from edge.cli.options import settings_options
 from edge.cli.run import assignments, broker_option
 
 PRESETS = [
-    "source.loop=true",
     "web.enabled=true",
     "zones.door.polygon=[[0.07, 0.16], [0.27, 0.16], [0.27, 0.76], [0.07, 0.76]]",
     "zones.sofa.polygon=[[0.39, 0.44], [0.77, 0.44], [0.81, 0.85], [0.35, 0.85]]",

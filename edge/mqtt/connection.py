@@ -99,7 +99,7 @@ class Connection:
             self._session.farewell(link)
             link.leave()
         except OSError:
-            if not self._leader:
+            if not self._leader and not self._stopping.is_set():
                 log.warning("Lost the broker. If this repeats, another device may have the same device.id.")
         finally:
             self.dialled.clear()

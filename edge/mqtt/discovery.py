@@ -3,7 +3,7 @@
 from typing import Any
 
 from edge import __version__
-from edge.mqtt.outbox import DROPPED, event_type
+from edge.mqtt.outbox import DROPPED, RESTORED, event_type
 from edge.mqtt.topics import device_root, zone_names
 from edge.settings.catalog import AREAS, Declaration, declarations
 from edge.settings.names import slug
@@ -91,7 +91,7 @@ def _detections(settings: Settings, root: str) -> dict[str, Component]:
             "platform": "event",
             "name": "Event",
             "state_topic": f"{root}event",
-            "event_types": [*EVENT_TYPES, DROPPED],
+            "event_types": [*EVENT_TYPES, RESTORED, DROPPED],
         },
     }
 

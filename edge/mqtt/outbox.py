@@ -6,12 +6,15 @@ import threading
 import time
 from collections import deque
 
+from edge.events import STILL_THERE
 from edge.service.outputs import Notice
 
 log = logging.getLogger(__name__)
 MAX_EVENTS = 1000
 DELAYED_S = 2
 DROPPED = "dropped"
+RESTORED = "occupancy_restored"
+"""Someone who was there before a restart is no news to notify of."""
 
 
 class Outbox:
@@ -52,7 +55,10 @@ class Outbox:
             return None
         notice, dropped = self._current
         fields = notice.as_json()
-        fields["event_type"] = event_type(notice.event.type, notice.event.state)
+        event = notice.event
+        fields["event_type"] = (
+            RESTORED if event.reason == STILL_THERE else event_type(event.type, event.state)
+        )
         if dropped:
             # Stands in for the last event that was dropped, and for all before it.
             fields = {name: fields[name] for name in ("t", "id", "time")}

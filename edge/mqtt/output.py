@@ -35,7 +35,7 @@ class MqttOutput(Output):
         will = (f"{self._session.root}availability", "offline")
         client_id = f"edgewatch-{control.settings.device.id}"
         self._connection = Connection(partial(self._dialer.connect, client_id, will), self._session)
-        reception = Reception(control.settings, self._on_request, self._on_flood, self._on_birth)
+        reception = Reception(control.settings, self._on_request, self._on_flood, self._on_presence)
         self._listener: Connection = Connection(
             partial(self._dialer.connect, f"{client_id}-in"), reception, self._connection
         )
@@ -97,9 +97,11 @@ class MqttOutput(Output):
     def _on_flood(self, topic: str) -> None:
         self._reply(topic, Request(), error=TOO_MANY)
 
-    def _on_birth(self) -> None:
-        self._session.repeat_all = True
-        self._wake()
+    def _on_presence(self, present: bool) -> None:
+        self._session.announcer.away = not present
+        if present:
+            self._session.repeat_all = True
+            self._wake()
 
     def _done(self, topic: str, request: Request, outcome: Answer) -> None:
         try:

@@ -23,18 +23,18 @@ READS_AT_ONCE, PAUSE_S = 20, 0.003
 
 
 class Reception:
-    """Hands on requests, at a rate that costs no frames, and Home Assistant's births."""
+    """Hands on requests, at a rate that costs no frames, and whether Home Assistant is there."""
 
     def __init__(
         self,
         settings: Settings,
         on_request: Callable[[str, bytes], None],
         on_flood: Callable[[str], None],
-        on_birth: Callable[[], None],
+        on_presence: Callable[[bool], None],
     ) -> None:
         self._roots = [device_root(settings.device.id), *map(group_root, settings.mqtt.groups)]
-        self._birth_topic = f"{settings.mqtt.discovery_prefix}/status" if settings.mqtt.discovery else None
-        self._on_request, self._on_flood, self._on_birth = on_request, on_flood, on_birth
+        self._presence_topic = f"{settings.mqtt.discovery_prefix}/status" if settings.mqtt.discovery else None
+        self._on_request, self._on_flood, self._on_presence = on_request, on_flood, on_presence
         self._requests = Allowance(BURST, PER_S)
         self._refusals = Allowance(5, 1)
         self._births = Allowance(3, 0.2)
@@ -44,8 +44,8 @@ class Reception:
         for root in self._roots:
             link.listen(f"{root}{CONFIG}/#")
             link.listen(f"{root}{COMMAND}#")
-        if self._birth_topic:
-            link.listen(self._birth_topic)
+        if self._presence_topic:
+            link.listen(self._presence_topic)
         for message in link.settle():
             self.received(link, message)
 
@@ -54,8 +54,11 @@ class Reception:
         root = next((root for root in self._roots if topic.startswith(root)), None)
         if link.is_stale(message):
             self._pass_over()
-        elif topic == self._birth_topic and message.payload == b"online" and self._births.take(now):
-            self._on_birth()
+        elif topic == self._presence_topic and message.payload == b"online" and self._births.take(now):
+            self._on_presence(True)
+        elif topic == self._presence_topic and message.payload == b"offline":
+            self._on_presence(False)
+            self._pass_over()
         elif root and self._admits(link, len(message.payload), now):
             self._on_request(topic.removeprefix(root), bytes(message.payload))
         else:

@@ -38,7 +38,7 @@ class Session:
         self.repeat_all = False
         self.root = device_root(settings.device.id)
         self._await_reception = await_reception
-        self._announcer = Announcer(settings)
+        self.announcer = Announcer(settings)
         self._told: dict[str, str] = {}
         self._told_of: tuple[object, ...] = (None, None, None)
         self._event_in_flight = False
@@ -49,13 +49,13 @@ class Session:
         if len(self.outbox):
             self._outage_ended = time.monotonic()
             self._events_from = self._outage_ended + REJOIN_S
-        link.fetch_retained([f"{self.root}zone/+/+", self._announcer.topic])
+        link.fetch_retained([f"{self.root}zone/+/+", self.announcer.topic])
         for message in link.settle():
-            if message.topic != self._announcer.topic:
+            if message.topic != self.announcer.topic:
                 # Whatever the broker holds, it is said again, or removed if its zone is gone.
                 self._told[message.topic.removeprefix(self.root)] = ""
             elif self.settings.mqtt.discovery:
-                self._announcer.learn(bytes(message.payload))
+                self.announcer.learn(bytes(message.payload))
             else:
                 link.publish(message.topic, "", retain=True)
         # Whoever sees "online" may send a request at once.
@@ -102,7 +102,7 @@ class Session:
     def _send_retained(self, link: Link) -> None:
         if self.repeat_all:
             self.repeat_all = False
-            self._announcer.repeat()
+            self.announcer.repeat()
             self._told, self._told_of = dict.fromkeys(self._told, ""), (None, None, None)
         settings, state, status = now = self.settings, self.state, self.status
         new_settings, new_state, new_status = (a is not b for a, b in zip(now, self._told_of, strict=True))
@@ -118,7 +118,7 @@ class Session:
             # Last, and not before the first look: until then, the broker holds an earlier run's state.
             wanted["availability"] = "online"
         if new_settings and settings.mqtt.discovery:
-            self._announcer.announce(link, settings)
+            self.announcer.announce(link, settings)
         if new_settings:
             self._remove_old_zones(link, settings)
         for topic, payload in wanted.items():

@@ -32,6 +32,12 @@ COMMANDS: dict[str, Callable[[Pipeline], None]] = {
 }
 
 
+def is_tuning(old: Settings, new: Settings) -> bool:
+    """Whether only bounded numbers and switches differ. Those need no trial, which keeps a slider quick."""
+    detector = old.detector.model_copy(update={"enabled": new.detector.enabled})
+    return old.model_copy(update={"occupancy": new.occupancy, "detector": detector}) == new
+
+
 class Loop(Protocol):
     def call(self, function: Callable[[Pipeline], T]) -> Future[T]: ...
 
@@ -46,6 +52,9 @@ class Control:
         self._room = threading.Semaphore(MAX_WAITING - 2)
         self._stored = self._read()
         self._stack = local.restored(self._stored)
+        # First in the queue, so that no request is served before there is a pipeline.
+        self._go = threading.Event()
+        self._prepared = self._submit(self._prepare)
 
     @property
     def settings(self) -> Settings:
@@ -70,7 +79,8 @@ class Control:
 
     def prepare(self) -> Answer:
         """Load the kernels. Remote changes with which that fails are dropped, so no start can loop."""
-        return self._submit(self._prepare)
+        self._go.set()
+        return self._prepared
 
     def retry_storing(self) -> None:
         if self._folder and self._stack.records() != self._stored:
@@ -100,6 +110,7 @@ class Control:
             self._room.release()
 
     def _prepare(self) -> str:
+        self._go.wait()
         try:
             warm_up(self.settings)
         except Exception as error:
@@ -126,7 +137,7 @@ class Control:
             changed = difference(old.model_dump(), new.model_dump())
             keys = ", ".join(dict.fromkeys(dotted(key[:2]) for key, _ in leaves(changed)))
             try:
-                if (new.detector.method, new.detector.options) != (old.detector.method, old.detector.options):
+                if not is_tuning(old, new):
                     warm_up(new)
                 self._loop.adopt(new).result()
             except Exception as error:

@@ -18,7 +18,7 @@ from typing import Literal, NamedTuple, TypeVar
 from edge.events import Event, ZoneState
 from edge.frame import Frame
 from edge.pipeline import Pipeline, Report
-from edge.service.control import Control
+from edge.service.control import Control, is_tuning
 from edge.service.feed import Feed
 from edge.service.memory import Keeper
 from edge.service.outputs import Moment, Notice, Output, State
@@ -66,10 +66,10 @@ class Daemon:
             cleanup.callback(self.control.stop)
             cleanup.callback(self._tell, "stop")
             cleanup.callback(self._feed.stop)
-            prepared = self.control.prepare()
             for output in self._outputs:
                 output.start(self.control)
             self._tell("settings", self._settings)
+            prepared = self.control.prepare()
             while self._running and not prepared.done():
                 wait([prepared], 0.2)
             if self._running:
@@ -201,8 +201,7 @@ class Daemon:
         except Exception as error:
             self._conclude(error)
             return
-        # Bounded numbers need no trial, which keeps a slider quick.
-        if self._state.camera != "ok" or old.model_copy(update={"occupancy": settings.occupancy}) == settings:
+        if self._state.camera != "ok" or is_tuning(old, settings):
             self._conclude(None)
 
     def _conclude(self, error: Exception | None) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from edge.events import Event, ZoneState
+from edge.events import STILL_THERE, Event, ZoneState
 from edge.frame import Frame
 from edge.pipeline import Report
 from edge.settings.schema import Settings
@@ -48,7 +48,8 @@ class Notice:
 
     @property
     def is_alert(self) -> bool:
-        return self.event.type in ("occupancy", "tamper") and self.event.state == "on"
+        event = self.event
+        return event.type in ("occupancy", "tamper") and event.state == "on" and event.reason != STILL_THERE
 
     def as_json(self) -> dict[str, Any]:
         # Counted back from now: a board has no clock battery, and may learn the date only after the event.

@@ -1,6 +1,8 @@
 """Prints events, for a daemon that has no broker."""
 
 import json
+import os
+import signal
 import sys
 from typing import Any
 
@@ -17,10 +19,19 @@ class Printer(Output):
     def event(self, notice: Notice, moment: Moment | None) -> None:
         fields = notice.as_json()
         line = _sentence(fields) if sys.stdout.isatty() else json.dumps(fields)
-        self._worker.submit(lambda: print(line, flush=True))
+        self._worker.submit(lambda: _print(line))
 
     def stop(self) -> None:
         self._worker.stop(timeout_s=0.3)
+
+
+def _print(line: str) -> None:
+    try:
+        print(line, flush=True)
+    except BrokenPipeError:
+        # As after `| head`: nobody is listening, so stop, and let nothing more be written.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _sentence(fields: dict[str, Any]) -> str:

@@ -4,9 +4,9 @@ import logging
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from edge.capture import open_source
 from edge.errors import InputError
@@ -50,14 +50,13 @@ def create_outputs(settings: Settings) -> list[Output]:
     return outputs
 
 
-def serve(config: Path | None, overrides: Sequence[str], *, stores: bool = True) -> None:
+def serve(config: Path | None, overrides: Sequence[str], *, stores: bool = True) -> NoReturn:
     """Run until SIGTERM, Ctrl-C or the end of a recording. SIGHUP reads the configuration again."""
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
     Service(lambda: Stack.local(read_layers(config, overrides)), stores).run()
-    if threading.active_count() > 1:
-        # A thread is stuck in a driver or the compiler, and finalising Python under it can crash.
-        sys.stderr.flush()
-        os._exit(0)
+    # Finalising Python is slow with numba loaded, and can crash if a thread is in a driver or the compiler.
+    sys.stderr.flush()
+    os._exit(0)
 
 
 class Service:

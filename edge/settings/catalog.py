@@ -66,6 +66,8 @@ def is_table(key: Key) -> bool:
 
 def suggestion(key: Key) -> str:
     """For an unknown key: the one that was most likely meant, or else all that could stand in its place."""
+    if key[:-1] == ("mqtt",) and key[-1] in ("host", "port", "server", "url"):
+        return 'did you mean mqtt.broker = "mqtt://host:port"?'
     in_area = key[0] in AREAS and len(key) > 2
     known = [
         (known[0], key[1], *known[2:]) if known[0] in AREAS and len(key) > 2 else known

@@ -5,8 +5,10 @@ import json
 import cv2
 import numpy as np
 import pytest
+from paho.mqtt.enums import MQTTProtocolVersion
 
 from edge.errors import InputError
+from edge.mqtt import dialer
 from edge.mqtt.forget import forget_device
 from edge.settings.service import Mqtt
 from tests.support.daemon import DEVICE, ROOT
@@ -59,14 +61,16 @@ def test_a_patch_is_applied_whole_or_not_at_all_and_keeps_the_occupant(broker, t
 
 
 def test_entities_and_topics_follow_zones_even_across_a_restart(broker, tmp_path):
-    zones = [f"zones.{name}.polygon={WHOLE['polygon']}" for name in ("door", "bed")]
+    zones = [f"zones.{name}.polygon={WHOLE['polygon']}" for name in ("door", "hall", "bed")]
     with watching(Stage(), tmp_path, *zones, broker=broker):
         listener = online(broker)
         assert listener.ask("config/set", {"zones": {"door": None}})["ok"]
         assert removals(listener) == {"zone_door_occupancy", "zone_door_motion", "zone_door_visible"}
-        before = len(listener.history(DISCOVERY))
+        listener.client.publish("homeassistant/status", "offline")
+        assert listener.ask("config/set", {"zones": {"hall": None}})["ok"]
+        assert "zone_hall_motion" not in removals(listener)
         listener.client.publish("homeassistant/status", "online")
-        until(lambda: len(listener.history(DISCOVERY)) > before, "an answer to Home Assistant's birth")
+        until(lambda: "zone_hall_motion" in removals(listener), "the removal, once Home Assistant is back")
     listener.wait("availability", "offline")
     with watching(Stage(), tmp_path, broker=broker):
         listener.wait("availability", "online")
@@ -76,14 +80,17 @@ def test_entities_and_topics_follow_zones_even_across_a_restart(broker, tmp_path
     assert "zone_bed" not in retained[DISCOVERY]
 
 
-def test_a_retained_request_is_not_replayed_and_a_group_request_is_obeyed(broker, tmp_path):
+@pytest.mark.parametrize("protocol", [MQTTProtocolVersion.MQTTv5, MQTTProtocolVersion.MQTTv311])
+def test_a_retained_request_is_not_replayed_and_a_group_is_obeyed(broker, tmp_path, monkeypatch, protocol):
+    monkeypatch.setattr(dialer, "_NEW", protocol)
     listener = broker.listen(ROOT)
     listener.publish("config/set/occupancy.sensitivity", "1", retain=True)
     listener.publish("command/clear", "PRESS", retain=True)
     listener.catch_up()
     with watching(Stage(), tmp_path, broker=broker) as witness:
         listener.wait("availability", "online")
-        listener.publish("command/clear", "", retain=True)
+        if protocol == MQTTProtocolVersion.MQTTv5:  # Only it tells the deletion of a command from a command.
+            listener.publish("command/clear", "", retain=True)
         listener.client.publish("edgewatch/group/other/config/set/occupancy.sensitivity", "2")
         listener.client.publish("edgewatch/group/all/config/set/occupancy.clear_after_s", "3")
         assert listener.last_json("config/result")["ok"]

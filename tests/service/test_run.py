@@ -116,6 +116,7 @@ def test_occupancy_is_true_after_kill_9(broker, tmp_path):
             until(lambda: memory.exists() and memory.stat().st_mtime > rested)
         assert after_restart() == "ON"
         assert listener.history("zone/all/occupancy") == ["OFF", "ON", "ON"]
+        assert len(listener.events(event_type="occupancy_on")) == 1
         stage.vanish()
         assert after_restart() == "OFF"
 
