@@ -1,0 +1,100 @@
+"""Counts the AArch64 instructions that the kernels execute for each pixel, from qemu's trace.
+
+    instructions.py frames CLIP      (on any machine) save frames of the simulated room
+    instructions.py work CLIP        (emulated) process them, telling on stderr where the kernels lie
+    instructions.py span             read that, and print the addresses for qemu's -dfilter
+    instructions.py count            read that again, with the trace mixed in, and print the counts
+
+Time spent in OpenCV and in Python is not counted. The counts are exact, but are not times.
+"""
+
+import bisect
+import gc
+import os
+import re
+import sys
+from collections import Counter, defaultdict
+
+WIDTH, HEIGHT = 320, 240
+SETTLING, COUNTED = 40, 20
+_MARGIN = 1 << 16
+
+
+def frames(path):
+    import numpy as np
+
+    from edge.capture.simulated import MIDDLE, Person, Scene
+
+    scene = Scene(Person(at=1).walk(MIDDLE).leave(), seconds=(SETTLING + COUNTED) / 10)
+    planes = zip(*((frame.y, frame.u, frame.v) for frame in scene), strict=True)
+    np.savez(path, *map(np.array, planes))
+
+
+def work(path):
+    import numpy as np
+
+    from edge import create_detector
+    from edge.background import CORE_METHODS
+    from edge.frame import Frame
+    from edge.kernel_cache import KernelCache
+    from edge.pipeline import Pipeline
+    from edge.settings.schema import Settings
+
+    clip = [Frame(*planes, n / 10) for n, planes in enumerate(zip(*np.load(path).values(), strict=True))]
+    jobs = {f"{name} alone, grey": lambda f, d=create_detector(name): d.apply(f.y) for name in CORE_METHODS}
+    jobs["the default pipeline"] = Pipeline(Settings()).process
+    for name, job in jobs.items():
+        for number, frame in enumerate(clip):
+            if number == SETTLING:
+                os.write(2, f"\nPHASE {name}\n".encode())
+            job(frame)
+        os.write(2, b"\nPHASE\n")
+    for kernel in [one._dispatcher for one in gc.get_objects() if type(one) is KernelCache]:
+        for compiled in kernel.overloads.values():
+            address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+            os.write(2, f"\nKERNEL {address} {kernel.py_func.__module__}.{kernel.__name__}\n".encode())
+
+
+def span():
+    addresses = [int(line.split()[1]) for line in sys.stdin if line.startswith("KERNEL")]
+    print(f"{min(addresses) - _MARGIN:#x}..{max(addresses) + _MARGIN:#x}")
+
+
+def read_trace():
+    """The instructions executed in each block in each phase, and each kernel's address."""
+    executed, lengths, kernels, phase, block = defaultdict(Counter), Counter(), {}, "", None
+    for line in sys.stdin:
+        if line.startswith("Trace"):
+            address = int(line.split("/")[1], 16)
+            executed[phase][address] += lengths[address]
+        elif line.startswith("IN:"):
+            block = None
+        elif listed := re.match(r"0x([0-9a-f]+):\s*(\S*)", line):
+            if block is None:
+                block = int(listed[1], 16)
+                lengths[block] = 0
+            lengths[block] += bool(listed[2])
+        elif line.startswith("OBJD-T:"):  # A qemu without a disassembler lists the bytes.
+            lengths[block] += len(line.split()[1]) // 8
+        elif line.startswith("PHASE"):
+            phase = line[6:].strip()
+        elif line.startswith("KERNEL"):
+            kernels[int(line.split()[1])] = line.split()[2].removeprefix("edge.")
+    return executed, kernels
+
+
+def count():
+    executed, kernels = read_trace()
+    starts, pixels = sorted(kernels), WIDTH * HEIGHT * COUNTED
+    if unseen := [kernels[start] for start in starts if start - _MARGIN > max(executed[""], default=0)]:
+        sys.exit(f"FAILED: the trace does not reach {', '.join(unseen)}")
+    for phase in filter(None, executed):
+        shares = Counter()
+        for address, instructions in executed[phase].items():
+            shares[kernels[starts[max(bisect.bisect(starts, address) - 1, 0)]]] += instructions / pixels
+        print(f"{shares.total():6.2f} instructions a pixel: {phase}")
+        print(*(f"    {share:6.2f} {name}" for name, share in shares.most_common() if share >= 0.1), sep="\n")
+
+
+if __name__ == "__main__":
+    {"frames": frames, "work": work, "span": span, "count": count}[sys.argv[1]](*sys.argv[2:])
