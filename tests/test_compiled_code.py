@@ -19,7 +19,7 @@ KERNELS = {
     "background.vibe.renew": 1,
     "background.hybrid_kernels.compare_texture": 1,
     "background.hybrid_kernels.score": 4,
-    "background.hybrid_kernels.vote": 2,
+    "majority.vote": 2,
     "background.hybrid_kernels.follow": 2,
     "background.hybrid_kernels.age": 1,
     "background.hybrid_kernels.seed": 3,

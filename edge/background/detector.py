@@ -20,8 +20,9 @@ class Detector:
 
     @property
     def bytes_per_pixel(self) -> float:
-        """The size of the model."""
-        return sum(plane.bytes_per_pixel for plane in self._model.planes)
+        """The size of the model, with any part that another library keeps."""
+        private: float = getattr(self._model, "private_bytes_per_pixel", 0)
+        return private + sum(plane.bytes_per_pixel for plane in self._model.planes)
 
     def apply(self, image: Bytes) -> Bytes:
         """Learn from a uint8 grey or BGR image, and return its foreground as a new array of 0 and 255."""

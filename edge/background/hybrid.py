@@ -10,11 +10,13 @@ someone who stands still adds nothing to it.
 
 A background that has been seen only briefly may be an object that was in the first frame. So `trust`
 counts how long it was seen, and a steady foreground that outlasts it takes its place. Full trust, after
-five seconds, is never lost.
+five seconds, is never lost; the ghosts of such backgrounds are known by their outlines.
 """
 
 import numpy as np
 
+from edge import majority
+from edge.background import hybrid_ghosts as ghosts
 from edge.background import hybrid_kernels as kernels
 from edge.background.chance import Chance, Seed, renewals
 from edge.background.model import MAX_STEPS
@@ -22,15 +24,19 @@ from edge.background.vibe import Count, Radius, Subsampling, renew
 from edge.frame import Bytes
 from edge.planes import Plane, Planes
 
-_STEPS_PER_LEVEL_OF_COLOUR = 4
-_STEPS_PER_LEVEL_OF_GRAIN = 8
+_NEEDED_POINTS = 42
+"""Of 75. More than half, because texture spills a pixel beyond an object."""
+# In learning steps.
+_COLOUR_PERIOD = 4
+_SLOW_PERIOD = 8
+_GHOST_PERIOD = 16
 
 
 class Hybrid:
     channels = 3
 
     def __init__(
-        self, samples: Count = 4, radius: Radius = 18, subsampling: Subsampling = 16, seed: Seed = 0
+        self, samples: Count = 4, radius: Radius = 14, subsampling: Subsampling = 16, seed: Seed = 0
     ) -> None:
         self.planes = (
             Plane("usual", depth=3),
@@ -48,37 +54,44 @@ class Hybrid:
         self._run = np.empty((3, kernels.RUN), np.uint8)
 
     def seed(self, state: Planes, picture: Bytes, where: Bytes) -> None:
-        """Unrest and grain are kept: water that is absorbed goes on rippling."""
-        usual, samples, last, _, _, trust = map(_flat, state)
-        kernels.seed(usual, samples, last[0], trust[0], _flat(picture), where.ravel())
+        """Unrest and grain are not forgotten: water that is absorbed goes on rippling."""
+        usual, samples, last, unrest, _, trust = map(_flat, state)
+        kernels.seed(usual, samples, last[0], unrest[0], trust[0], _flat(picture), where.ravel())
 
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
         """A held pixel's unrest is still measured, so that a tree taken for a visitor is let go."""
         usual, samples, last, unrest, grain, trust = map(_flat, state)
-        colours, (texture, scores, sums) = _flat(picture), self._scratch_for(mask.size)
+        colours, (texture, spare, sums) = _flat(picture), self._scratch_for(mask.size)
         kernels.compare_texture(picture[0], state[0][0], texture.reshape(mask.shape))
-        kernels.score(usual, samples, unrest[0], grain[0], colours, texture, self._radius, self._run, scores)
-        kernels.vote(scores.reshape(mask.shape), sums, mask)
+        kernels.score(
+            usual, samples, unrest[0], grain[0], trust[0], colours, texture, self._radius, self._run, spare
+        )
+        majority.vote(spare.reshape(mask.shape), _NEEDED_POINTS, sums, mask)
         if not steps:
             return
-        strides = self._due(steps, _STEPS_PER_LEVEL_OF_COLOUR), self._due(steps, _STEPS_PER_LEVEL_OF_GRAIN)
-        self._clock += steps
-        moving, held, outlasted = mask.ravel(), hold.ravel(), scores
-        kernels.follow(usual, grain[0], trust[0], colours, texture, held, moving, *strides)
-        if kernels.age(last[0], unrest[0], trust[0], colours[0], held, moving, steps, outlasted):
-            kernels.seed(usual, samples, last[0], trust[0], colours, outlasted)
+        before, self._clock = self._clock, self._clock + steps
+        colour_stride, slow_stride, ghosts_due = (
+            self._clock // period - before // period
+            for period in (_COLOUR_PERIOD, _SLOW_PERIOD, _GHOST_PERIOD)
+        )
+        moving, held = mask.ravel(), hold.ravel()
+        kernels.follow(usual, grain[0], trust[0], colours, texture, held, moving, colour_stride, slow_stride)
+        if ghosts_due and ghosts.find(
+            mask, hold, picture[0], state[2][0], state[0][0], spare.reshape(mask.shape)
+        ):
+            self.seed(state, picture, spare)
+        if kernels.age(last[0], unrest[0], trust[0], colours[0], held, moving, steps, slow_stride, spare):
+            self.seed(state, picture, spare)
         lots, key = self._chance.lots(mask.shape[1]), self._chance.key()
         renew(state[1], picture, hold, mask, lots, key, self._renewals[steps])
 
     def background(self, state: Planes) -> Bytes:
         return state[0].copy()
 
-    def _due(self, steps: int, period: int) -> int:
-        return (self._clock % period + steps) // period
-
     def _scratch_for(self, size: int) -> Planes:
-        if self._scratch.shape[1] < size + 4:
-            self._scratch = np.empty((3, size + 4), np.uint8)
+        if self._scratch.shape[1] < size + majority.MARGIN:
+            self._scratch = np.empty((3, size + majority.MARGIN), np.uint8)
+            ghosts.warm_up()
         return self._scratch[0, :size], self._scratch[1, :size], self._scratch[2]
 
 

@@ -10,7 +10,6 @@ from edge.frame import Bytes
 from edge.jit import inline, row_kernel
 from edge.lanes import (
     Byte,
-    at_least,
     below,
     both,
     choose,
@@ -28,9 +27,9 @@ from edge.lanes import (
 
 RUN = 1024
 """Pixels that are scored together. A run that matches its usual colours reads no samples."""
-MAJORITY = 37
-"""Of the 75 points that 5x5 pixels can score."""
 FIRST_TRUST = 4
+FIRST_UNREST = 16
+"""One frame does not show how noisy a pixel is, so it starts with the benefit of the doubt."""
 YOUNG = 64
 """Below this trust, a pixel is in a hurry to learn its unrest and grain."""
 STEADY = 10
@@ -103,6 +102,7 @@ def score(
     samples: Bytes,
     unrest: Bytes,
     grain: Bytes,
+    trust: Bytes,
     colours: Bytes,
     texture: Bytes,
     radius: int,
@@ -112,14 +112,20 @@ def score(
     """Write a point for each of 3/4, 1 and 3/2 of the pixel's radius that its distance exceeds.
 
     The distance is that to the nearest colour, plus twice the texture that unrest and grain leave
-    unexplained. `scratch` is (3, RUN).
+    unexplained. Ground that was never seeded scores nothing. `scratch` is (3, RUN).
     """
     nearest, rough, radii = scratch[0], scratch[1], scratch[2]
     for start in range(0, scores.size, RUN):
         run = slice(start, start + RUN)
         y, u, v = colours[0, run], colours[1, run], colours[2, run]
         y0, u0, v0 = usual[0, run], usual[1, run], usual[2, run]
-        restless, grainy, textured, out = unrest[run], grain[run], texture[run], scores[run]
+        restless, grainy, trusted, textured, out = (
+            unrest[run],
+            grain[run],
+            trust[run],
+            texture[run],
+            scores[run],
+        )
         for x in range(out.size):
             explained = plus(_twice(restless[x]), plus(grainy[x], shifted(grainy[x], 1)))
             rough[x] = _twice(minus(textured[x], explained))
@@ -140,23 +146,8 @@ def score(
         for x in range(out.size):
             far, bar = plus(nearest[x], rough[x]), radii[x]
             points = plus(both(1, below(_lowest_bar(bar), far)), both(1, below(bar, far)))
-            out[x] = plus(points, both(1, below(plus(bar, shifted(bar, 1)), far)))
-
-
-@row_kernel
-def vote(scores: Bytes, sums: Bytes, mask: Bytes) -> None:
-    """Write where 5x5 scores reach MAJORITY, repeating the border. `sums` is scratch of columns + 4."""
-    rows, columns = scores.shape
-    for y in range(rows):
-        a, b, c = scores[max(y - 2, 0)], scores[max(y - 1, 0)], scores[y]
-        d, e, out = scores[min(y + 1, rows - 1)], scores[min(y + 2, rows - 1)], mask[y]
-        for x in range(columns):
-            sums[x + 2] = plus(plus(plus(a[x], b[x]), plus(c[x], d[x])), e[x])
-        sums[0] = sums[1] = sums[2]
-        sums[columns + 2] = sums[columns + 3] = sums[columns + 1]
-        for x in range(columns):
-            total = plus(plus(plus(sums[x], sums[x + 1]), plus(sums[x + 2], sums[x + 3])), sums[x + 4])
-            out[x] = at_least(total, MAJORITY)
+            points = plus(points, both(1, below(plus(bar, shifted(bar, 1)), far)))
+            out[x] = both(points, below(0, trusted[x]))
 
 
 @row_kernel
@@ -169,11 +160,11 @@ def follow(
     hold: Bytes,
     mask: Bytes,
     colour_stride: int,
-    grain_stride: int,
+    slow_stride: int,
 ) -> None:
     """On free background, move `usual` towards the colours and `grain` towards the texture."""
     for x in range(mask.size):
-        stride = most(least(grain_stride, 1), both(1, below(trust[x], YOUNG)))
+        stride = most(least(slow_stride, 1), both(1, below(trust[x], YOUNG)))
         grain[x] = towards(grain[x], texture[x], unless(stride, either(hold[x], mask[x])))
     for channel in range(3 if colour_stride else 0):
         kept, seen = usual[channel], colours[channel]
@@ -190,18 +181,25 @@ def age(
     hold: Bytes,
     mask: Bytes,
     steps: int,
+    slow_stride: int,
     outlasted: Bytes,
 ) -> bool:
-    """Update `last`, `unrest` and `trust`. Write where trust ran out, and return whether it did anywhere."""
+    """Update `last`, `unrest` and `trust`. Write where trust ran out, and return whether it did anywhere.
+
+    On foreground, unrest moves by `slow_stride`, so that steady traffic does not hide itself.
+    """
     found = np.uint8(0)
     for x in range(mask.size):
         value, had, moving, held = luma[x], trust[x], mask[x], hold[x]
         change = distance(value, last[x])
         # A median over frames, so its stride does not grow with the time between them.
-        restless = towards(unrest[x], change, most(1, both(4, below(had, YOUNG))))
+        stride = choose(below(had, YOUNG), 4, choose(moving, least(slow_stride, 1), 1))
+        restless = towards(unrest[x], change, stride)
         lost = both(steps, both(below(change, STEADY), below(had, 255)))
-        left = choose(held, had, choose(moving, minus(had, lost), plus(had, _twice(steps))))
-        gone = unless(both(moving, below(left, 1)), held)
+        left = choose(
+            either(held, below(had, 1)), had, choose(moving, minus(had, lost), plus(had, _twice(steps)))
+        )
+        gone = unless(below(left, 1), held)
         last[x], unrest[x], trust[x], outlasted[x] = value, restless, left, gone
         found = either(found, gone)
     return bool(found)
@@ -214,13 +212,16 @@ def _put(into: Bytes, values: Bytes, where: Bytes) -> None:
 
 
 @row_kernel
-def seed(usual: Bytes, samples: Bytes, last: Bytes, trust: Bytes, colours: Bytes, where: Bytes) -> None:
+def seed(
+    usual: Bytes, samples: Bytes, last: Bytes, unrest: Bytes, trust: Bytes, colours: Bytes, where: Bytes
+) -> None:
     """Take `colours` as the only background of the pixels in `where`, with little trust."""
     for start in range(0, where.size, RUN):
         run = slice(start, start + RUN)
-        chosen, trusted, wanted = where[run], trust[run], np.uint8(0)
+        chosen, restless, trusted, wanted = where[run], unrest[run], trust[run], np.uint8(0)
         for x in range(chosen.size):
             wanted = either(wanted, chosen[x])
+            restless[x] = most(restless[x], both(FIRST_UNREST, chosen[x]))
             trusted[x] = choose(chosen[x], FIRST_TRUST, trusted[x])
         if wanted:
             _put(last[run], colours[0, run], chosen)

@@ -89,7 +89,7 @@ def as_rows(timings: Sequence[Timing]) -> list[list[str]]:
     rows: dict[str, list[str]] = {}
     for timing in timings:
         name = f"{timing.method}, {'colour' if timing.colour else 'grey'}"
-        memory = f"{timing.bytes_per_pixel:g}" if timing.bytes_per_pixel else "-"
+        memory = f"{timing.bytes_per_pixel:.0f}" if timing.bytes_per_pixel else "-"
         ratio = "" if timing.method == PEER else f" ({timing.times_mog2:.1f}x)"
         rows.setdefault(name, [name, memory]).append(f"{timing.microseconds:,.0f}{ratio}")
     return [["Method", "Bytes a pixel", *sizes], *rows.values()]
