@@ -26,3 +26,12 @@ class Frame:
     """False where black is 16 and white is 235."""
     enlarge: "Callable[[], Frame] | None" = None
     """Gives the same moment and view in more pixels, from a camera that captures both."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    t: float
+    dt: float
+    """Seconds since the last frame that was analysed in full."""
+    interval: float
+    """Seconds since the last frame."""

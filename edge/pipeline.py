@@ -4,6 +4,7 @@ It does no I/O and reads no clock, so a replay decides exactly what the daemon w
 One thread owns a Pipeline; a Report may go to any thread.
 """
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,7 @@ from edge.background import create_model
 from edge.background.driver import Driver
 from edge.cleanup import clean
 from edge.events import Rejection, Report
-from edge.frame import Bytes, Frame
+from edge.frame import Bytes, Frame, Timing
 from edge.light.exposure import Exposure, measure
 from edge.pantilt import follower
 from edge.pantilt.follower import Sight
@@ -29,14 +30,19 @@ if TYPE_CHECKING:
 __all__ = ["Memory", "Pipeline", "Report", "warm_up"]
 
 # After a longer gap between frames, nothing is assumed to have been seen in between.
-_LONGEST_STEP_S = 1.0
+_LONGEST_STEP_S = 1.5
 _LARGEST_SIDE = 4096
 _SMEARING_SPEED = 100
 """In pixels a second."""
 
 
 class Pipeline:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, every_frame: bool = False) -> None:
+        """With `every_frame`, no frame is let off with a glance, so each has a mask of its own."""
+        self._every_frame = every_frame
+        self._report: Report | None = None
+        """The last one, while it may stand for the next frame too."""
+        self._analysed_at: float | None = None
         self._settings = settings
         self._reporter = Reporter(settings)
         self._driver = _driver(settings)
@@ -50,21 +56,41 @@ class Pipeline:
         return self._t is None or t >= self._due_at
 
     def process(self, frame: Frame) -> Report:
-        """Analyse a frame, due or not."""
+        """Take a frame, due or not. Where a glance shows that nothing can change, the last report stands."""
         stages, t = self._stages_for(frame), frame.t
-        dt = self._advance(t)
-        picture = stages.reduce(frame)
-        raining = stages.rain.apply(picture[0], t, dt, turning=bool(stages.sight and stages.sight.speed > 1))
+        interval = self._advance(t)
+        luma = stages.reduce.begin(frame)
+        raining = stages.rain.apply(luma, t, interval, turning=bool(stages.sight and stages.sight.speed > 1))
+        if not self._wanted(stages, luma, t) and self._report:
+            return replace(self._report, t=t, events=(), rejections=())
+        dt, self._analysed_at = 0.0 if self._analysed_at is None else max(t - self._analysed_at, 0), t
+        self._report = self._analyse(stages, stages.reduce.finish(frame), Timing(t, dt, interval), raining)
+        return self._report
+
+    def _wanted(self, stages: Stages, luma: Bytes, t: float) -> bool:
+        if self._every_frame or self._report is None:
+            return True
+        zones = self._report.zones.values()
+        # Under a privacy area, the least turn of the camera matters.
+        decided = not self._settings.privacy and all(zone.occupancy and zone.motion for zone in zones)
+        if not decided and stages.presence.undecided:
+            stages.pace.alert(t, 0)
+        return stages.pace.wants(luma, t, stages.light.boost, decided=decided)
+
+    def _analyse(self, stages: Stages, picture: Bytes, timing: Timing, raining: bool) -> Report:
+        t, dt = timing.t, timing.dt
         exposure = measure(picture[0])
         condition = stages.lens.judge(exposure, t, dt)
         damaged = condition is Condition.DAMAGED
-        sight = stages.sight if damaged and stages.sight else stages.place(picture, t)
+        sight = _unsure(stages.sight) if damaged and stages.sight else stages.place(picture, t)
+        if sight.speed or not sight.placed or damaged:
+            stages.pace.alert(t)
         if sight.speed and sight.placed:
             stages.lens.note_turn(exposure)
         stages.presence.cell_watch.pass_time(dt)
         rejections = [Rejection(t, "rain or snow")] if raining else []
         if condition is Condition.CLEAR and sight.placed:
-            rejections += self._detect(stages, sight, exposure, t, min(dt, _LONGEST_STEP_S))
+            rejections += self._detect(stages, sight, exposure, timing)
         else:
             stages.mask = np.zeros_like(sight.seen)
             stages.presence.look_away(dt, out_of_view=condition is Condition.CLEAR)
@@ -74,22 +100,28 @@ class Pipeline:
             t, tracks, stages.lens, sight, stages.layout.visible, stages.in_view, tuple(rejections)
         )
 
-    def _detect(
-        self, stages: Stages, sight: Sight, exposure: Exposure, t: float, dt: float
-    ) -> list[Rejection]:
+    def _detect(self, stages: Stages, sight: Sight, exposure: Exposure, timing: Timing) -> list[Rejection]:
+        t, dt = timing.t, min(timing.dt, _LONGEST_STEP_S)
         planes, layout = stages.follower.planes, stages.layout
         light, model, held = planes("light"), planes("model"), planes("held")[0][0]
         lit = stages.light.relight(
-            light, sight.picture, layout.watched, layout.watched_cells, held, exposure, t
+            light, sight.picture, layout.watched, layout.watched_cells, held, exposure, timing
         )
+        if lit is None or lit.switched:
+            stages.pace.alert(t)
+        if lit is None:
+            if stages.mask is None or sight.speed or stages.mask.shape != held.shape:
+                stages.mask = np.zeros_like(held)
+            return [Rejection(t, "a sudden upset of the picture, such as a damaged frame")]
         if lit.reseed is not None:
             stages.driver.forget(model, lit.reseed)
         # A picture smeared by a fast turn is looked at, but nothing is learned from it.
-        sharp = sight.speed <= _SMEARING_SPEED * dt
+        sharp = sight.speed <= _SMEARING_SPEED * timing.interval
         frozen = held | layout.unwatched
         mask = stages.driver.step(model, lit.picture, light[0], layout.watched, frozen, dt if sharp else 0)
-        verdict = stages.presence.step(planes("presence"), lit, clean(mask), sight, layout, dt)
-        held &= layout.unwatched
+        verdict = stages.presence.step(planes("presence"), lit, clean(mask), held, sight, layout, dt)
+        if not lit.switched:  # The mask cannot be trusted until the light has settled.
+            held &= layout.unwatched
         held |= verdict.hold
         if sharp:
             stages.light.learn(light, lit, held, layout.unwatched, t)
@@ -100,7 +132,10 @@ class Pipeline:
         stages.mask = verdict.mask
         stages.lens.note_foreground(verdict.share, t)
         self._changes += lit.rebased
-        rejections = [Rejection(t, reason, stages.in_view(box)) for reason, box in verdict.rejected]
+        boxes = stages.in_view([box for _, box in verdict.rejected])
+        rejections = [
+            Rejection(t, reason, box) for (reason, _), box in zip(verdict.rejected, boxes, strict=True)
+        ]
         return [*rejections, Rejection(t, "the light was switched")] if lit.switched else rejections
 
     def _stages_for(self, frame: Frame) -> Stages:
@@ -135,18 +170,19 @@ class Pipeline:
                 stages.use(self._driver)
             if (settings.ignore, settings.privacy) != (self._settings.ignore, self._settings.privacy):
                 stages.presence.cell_watch.distrust()
-        self._settings = settings
+        self._settings, self._report = settings, None
 
     def relearn(self) -> None:
         """Take the next frame as the empty scene. Where the camera points stays known."""
         self._reporter.clear("the scene was learned anew")
-        self._changes += 1
+        self._changes, self._report = self._changes + 1, None
         if self._stages:
             self._stages.forget()
 
     def clear(self) -> None:
         """Let go of every occupant, and turn every zone off in the next report."""
         self._reporter.clear("cleared by a command")
+        self._report = None
         if stages := self._stages:
             stages.presence.tracker.tracks.clear()
             stages.presence.cell_watch.distrust()
@@ -154,6 +190,7 @@ class Pipeline:
 
     def confirm_zones(self) -> None:
         """The user says that the zones are right as the camera now points."""
+        self._report = None
         if self._stages:
             self._stages.follower.confirm()
 
@@ -206,13 +243,18 @@ class Pipeline:
         self._stages = stages
 
 
+def _unsure(sight: Sight) -> Sight:
+    """The last sight, for a frame that was not placed: the camera may have moved since."""
+    return replace(sight, view=replace(sight.view, sure=False))
+
+
 def _driver(settings: Settings) -> Driver:
     return Driver(create_model(settings.detector.method, **settings.detector.options))
 
 
 def warm_up(settings: Settings) -> None:
     """Compile, or load, every kernel that these settings need, so that none is compiled while watching."""
-    pipeline = Pipeline(settings)
+    pipeline = Pipeline(settings, every_frame=True)
     scene = np.random.default_rng(0).integers(60, 200, (16, 20), np.uint8).repeat(8, 0).repeat(8, 1)
     for number in range(4):
         luma = scene.copy()

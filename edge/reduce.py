@@ -32,7 +32,17 @@ class Reducer:
 
     def __call__(self, frame: Frame) -> Bytes:
         """The picture is overwritten by the next call."""
-        for plane, target in zip((frame.y, frame.u, frame.v), self._picture, strict=True):
+        self.begin(frame)
+        return self.finish(frame)
+
+    def begin(self, frame: Frame) -> Bytes:
+        """The luma alone, still in the frame's range: enough for a glance. Changes to it are kept."""
+        luma: Bytes = self._picture[0]
+        _fit(frame.y, luma)
+        return luma
+
+    def finish(self, frame: Frame) -> Bytes:
+        for plane, target in zip((frame.u, frame.v), self._picture[1:], strict=True):
             if plane is None:
                 target.fill(NEUTRAL)
             else:

@@ -1,6 +1,6 @@
 """The pipeline's stages for one size of picture, and what they keep from one start to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from edge.events import Box
 from edge.frame import Bytes
 from edge.light import stage as light
 from edge.light.rain import RainFilter
+from edge.pace import Pace
 from edge.pantilt.follower import Follower, Sight
 from edge.planes import Plane
 from edge.presence import cells, occupants
@@ -24,6 +25,7 @@ from edge.settings.schema import Settings
 
 Memory = dict[str, NDArray[Any]]
 _HELD = (Plane("held", carried=True),)
+_CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])
 _MOSAIC = "mosaic."
 # After a longer stop with nobody in, a change in the room is more likely a moved chair than an arrival.
 _TRUSTED_STOP_S = 600
@@ -36,6 +38,7 @@ class Stages:
         self.shape = rows, columns
         self.reduce = Reducer(rows, columns)
         self.rain = RainFilter()
+        self.pace = Pace()
         self.follower = Follower(settings, rows, columns)
         self.layout = Layout(settings, self.follower)
         self.driver = driver
@@ -75,13 +78,14 @@ class Stages:
                 track.move_to(Rect(left, top, max(right, left + 1), max(bottom, top + 1)))
         return sight
 
-    def in_view(self, box: Rect) -> Box | None:
-        """A box of the window in fractions of the present view, as far as it is in it."""
-        left, top, right, bottom = box.shifted(*self._origin)
-        corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float64)
-        xs, ys = self.follower.to_fractions(corners).T.tolist()
-        left, top, right, bottom = max(min(xs), 0), max(min(ys), 0), min(max(xs), 1), min(max(ys), 1)
-        return (left, top, right, bottom) if left < right and top < bottom else None
+    def in_view(self, boxes: Sequence[Rect]) -> list[Box | None]:
+        """Boxes of the window in fractions of the present view, as far as each is in it."""
+        if not boxes:
+            return []
+        corners = np.array(boxes, np.float64)[:, _CORNERS] + self._origin
+        fractions = self.follower.to_fractions(corners.reshape(-1, 2)).reshape(-1, 4, 2)
+        sides = np.hstack([fractions.min(axis=1), fractions.max(axis=1)]).clip(0, 1).tolist()
+        return [(x0, y0, x1, y1) if x0 < x1 and y0 < y1 else None for x0, y0, x1, y1 in sides]
 
     def remember(self) -> Memory:
         text = occupants.write(self.presence.tracker.tracks, self._origin)

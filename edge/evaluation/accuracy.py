@@ -77,7 +77,7 @@ class _WholePipeline:
     """The masks of `analyze --masks`."""
 
     def __init__(self, settings: Settings) -> None:
-        self._pipeline = pipeline.Pipeline(settings)
+        self._pipeline = pipeline.Pipeline(settings, every_frame=True)
 
     def run(self, frame: Frame) -> tuple[Bytes, float]:
         start = time.thread_time()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from edge.frame import Bytes
 from edge.jit import inline, kernel
+from edge.lanes import at_least, both, unless
 
 CELL = 4
 """Pixels along one side of a cell."""
@@ -91,4 +92,4 @@ def _keep_above_noise(strength: Bytes, valid: Bytes, least: int, kind: Bytes) ->
         quiet += 1
     threshold = np.uint8(min(max(least, _NOISE_MARGIN * quiet), 3 * least))
     for i in range(strengths.size):
-        kinds[i] = kinds[i] if (strengths[i] > threshold) & (valids[i] == 255) else np.uint8(SAME)
+        kinds[i] = unless(both(kinds[i], at_least(valids[i], 255)), at_least(threshold, strengths[i]))

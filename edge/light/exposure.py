@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.jit import kernel
+from edge.jit import kernel, row_kernel
+from edge.lanes import distance, least
 
 _ROW_STEP = 6
 _BEND_BINS = 64
@@ -27,13 +28,20 @@ class Exposure:
     detail: float
     """The share of the picture that has sharp edges, whatever its brightness."""
     flat_rows: float
-    """The share of the rows, counted from the bottom, that only repeat the row above."""
+    """The share of the rows that only repeat the row above."""
 
     @property
     def boost(self) -> float:
         """The gain that would bring a dim picture up to a normal level without drowning it in noise."""
-        wanted = _WELL_LIT / max(self.mean, 1)
-        return max(1, min(wanted, _MOST_BOOST, _MOST_BOOSTED_NOISE / max(self.noise, 0.1)))
+        return max(1, min(_WELL_LIT / max(self.mean, 1), self._most_gain))
+
+    def bearable(self, gain: float) -> float:
+        """The nearest gain to this one that neither dims the picture nor drowns it in noise."""
+        return max(min(gain, self._most_gain), self.boost)
+
+    @property
+    def _most_gain(self) -> float:
+        return min(_MOST_BOOST, _MOST_BOOSTED_NOISE / max(self.noise, 0.1))
 
 
 def measure(luma: Bytes) -> Exposure:
@@ -81,14 +89,14 @@ def _rank(histogram: NDArray[np.int32], count: int) -> int:
     return 0
 
 
-@kernel
+@row_kernel
 def _flat_rows(luma: Bytes) -> int:
     """A decoder fills what it lost with grey, or with the last good row. A sensor never repeats a row."""
     rows, columns = luma.shape
-    for y in range(rows - 1, 0, -1):
-        difference = 0
+    flat = 0
+    for y in range(0, rows - 1, 2):
+        upper, lower, difference = luma[y], luma[y + 1], np.uint16(0)
         for x in range(columns):
-            difference += abs(np.int32(luma[y, x]) - np.int32(luma[y - 1, x]))
-        if 4 * difference > columns:
-            return rows - 1 - y
-    return rows
+            difference = np.uint16(difference + least(distance(upper[x], lower[x]), 63))
+        flat += 2 * (4 * difference <= columns)
+    return flat

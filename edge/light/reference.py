@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.jit import kernel
-from edge.lanes import choose, towards
+from edge.jit import kernel, row_kernel
+from edge.lanes import choose, either, least, towards, unless
 from edge.light.edges import CELL
 
 ERAS_PER_UNIT = 24
@@ -51,17 +51,23 @@ def take(picture: Bytes, where: Bytes, reference: Bytes) -> None:
             target[i] = choose(chosen[i], source[i], target[i])
 
 
-@kernel
-def creep(picture: Bytes, cells: Bytes, hold: Bytes, reference: Bytes) -> None:
-    """In the given cells, move each pixel that is not held one level towards the picture."""
+@row_kernel
+def creep(picture: Bytes, cells: Bytes, hold: Bytes, strides: Bytes, reference: Bytes) -> None:
+    """In the given cells, move each pixel that is not held one level towards the picture.
+
+    `strides` is one row of scratch.
+    """
     for row in range(cells.shape[0]):
-        for column in range(cells.shape[1]):
-            if not cells[row, column]:
-                continue
-            for y in range(CELL * row, CELL * row + CELL):
-                for x in range(CELL * column, CELL * column + CELL):
-                    if not hold[y, x]:
-                        for channel in range(3):
-                            reference[channel, y, x] = towards(
-                                reference[channel, y, x], picture[channel, y, x], 1
-                            )
+        chosen, any_chosen = cells[row], np.uint8(0)
+        for column in range(chosen.size):
+            any_chosen = either(any_chosen, chosen[column])
+        if not any_chosen:
+            continue
+        for x in range(strides.size):
+            strides[x] = least(chosen[x // CELL], 1)
+        for y in range(CELL * row, CELL * row + CELL):
+            held = hold[y]
+            for channel in range(3):
+                source, target = picture[channel, y], reference[channel, y]
+                for x in range(held.size):
+                    target[x] = towards(target[x], source[x], unless(strides[x], held[x]))

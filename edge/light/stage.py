@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.frame import Bytes
+from edge.frame import Bytes, Timing
 from edge.light import edges, gain, reference
 from edge.light.exposure import Exposure
 from edge.planes import Plane, Planes
@@ -29,6 +29,8 @@ _SWITCH = 0.18
 _SETTLE_S = 1.0
 # After a switch, the share of the free cells with changed edges that shows relighting to have failed.
 _MISFIT = 0.08
+_GLITCH = 0.05
+_GLITCH_S = 0.25
 _STRAIN = 0.45
 _STRAIN_S = 3.0
 _CREEP_S = 0.19
@@ -57,6 +59,10 @@ class Light:
         self._switched_at = -math.inf
         self._relaxed_at: float | None = None
         self._crept_at = self._refreshed_at = -math.inf
+        self._upset = 0.0
+        self._upset_at: float | None = None
+        self.boost = 1.0
+        """How much a dim picture, and its noise, is amplified."""
         self._grey: bool | None = None
 
     def relight(
@@ -67,10 +73,14 @@ class Light:
         valid: Bytes,
         held: Bytes,
         exposure: Exposure,
-        t: float,
-    ) -> Lit:
-        """`valid` is `seen` by cells. `held` marks the pixels that occupants covered in the last frame."""
-        known, eras, field = state[0], state[1][0], state[2]
+        timing: Timing,
+    ) -> Lit | None:
+        """`valid` is `seen` by cells. `held` marks the pixels that occupants covered in the last frame.
+
+        Returns None for a picture in which many edges change at once. Most such are damaged, and a real
+        change is taken a moment later.
+        """
+        known, eras, field, t = state[0], state[1][0], state[2], timing.t
         reseed, fresh = self._welcome(state, seen)
         if fresh is not None:
             valid = halve(halve(seen & ~fresh))
@@ -82,19 +92,24 @@ class Light:
         jump = jump and not starting
         if jump:
             self._switched_at = t
+        upset = _share(changed, free)
+        if fresh is None and self._glitch(upset, timing):
+            return None
+        self._upset, self._upset_at = upset, None
         relit = _relit(picture, known, field)
         if fresh is not None:
             reference.take(relit, fresh, known)
             eras |= fresh & np.uint8(self.era)
-        misfit = t - self._switched_at < _SETTLE_S and _share(changed, free) > _MISFIT
-        if not (misfit or self._strained(field, exposure, t)):
-            return Lit(relit, changed, reseed, jump, False, exposure.boost)
+        gain_now = self.boost = exposure.bearable(math.exp(cv2.mean(field[0])[0]))
+        misfit = t - self._switched_at < _SETTLE_S and upset > _MISFIT
+        if not (misfit or self._strained(field, gain_now, t)):
+            return Lit(relit, changed, reseed, jump, False, gain_now)
         # When the old reference still fits, a changed edge is someone arriving, who must not be learned.
         kept = held if misfit else held | _around(changed, held.shape)
-        relit = self._rebase(state, picture, seen, kept, exposure.boost)
-        self._relaxed_at = t
+        relit = self._rebase(state, picture, seen, kept, exposure.boost if misfit else gain_now)
+        self._relaxed_at, self._upset = t, 0
         changed = edges.compare(halve(relit[0]), halve(known[0]), 1, valid)
-        return Lit(relit, changed, seen, True, True, exposure.boost)
+        return Lit(relit, changed, seen, True, True, gain_now)
 
     def learn(self, state: Planes, lit: Lit, held: Bytes, unseen: Bytes, t: float) -> None:
         """Mend the reference where its edges are wrong.
@@ -102,12 +117,12 @@ class Light:
         Elsewhere it learns very slowly. The gain is fitted there, so the two would chase each other's
         rounding errors, and drift away from the held pixels.
         """
+        if t - self._crept_at < _CREEP_S:
+            return
+        self._crept_at, cells = t, lit.edges
         if t - self._refreshed_at >= _REFRESH_S:
-            self._refreshed_at = t
-            reference.creep(lit.picture, np.ones_like(lit.edges), held | unseen, state[0])
-        elif t - self._crept_at >= _CREEP_S:
-            self._crept_at = t
-            reference.creep(lit.picture, lit.edges, held | unseen, state[0])
+            self._refreshed_at, cells = t, np.ones_like(cells)
+        reference.creep(lit.picture, cells, held | unseen, np.empty_like(held[0]), state[0])
 
     def absorb(self, state: Planes, relit: Bytes, where: Bytes) -> None:
         reference.take(relit, where, state[0])
@@ -148,9 +163,15 @@ class Light:
         was_grey, self._grey = self._grey, _colourfulness(means) < _GREY
         return changed, abs(change) > _SWITCH or was_grey != self._grey
 
-    def _strained(self, field: gain.Field, exposure: Exposure, t: float) -> bool:
+    def _glitch(self, upset: float, timing: Timing) -> bool:
+        if upset - self._upset <= _GLITCH:
+            return False
+        self._upset_at = timing.t if self._upset_at is None else self._upset_at
+        return timing.t + timing.interval - self._upset_at < _GLITCH_S
+
+    def _strained(self, field: gain.Field, bearable: float, t: float) -> bool:
         """Whether the gain has long been far from what this picture needs, amplifying noise or clipping."""
-        strain = cv2.norm(field[0] - math.log(exposure.boost), cv2.NORM_L1) + cv2.norm(field[1:], cv2.NORM_L1)
+        strain = cv2.norm(field[0] - math.log(bearable), cv2.NORM_L1) + cv2.norm(field[1:], cv2.NORM_L1)
         if self._relaxed_at is None or strain < _STRAIN * field[0].size:
             self._relaxed_at = t
         return t - self._relaxed_at > _STRAIN_S
@@ -164,6 +185,8 @@ class Light:
         field[0], field[1:] = math.log(boost), 0
         relit = _relit(picture, np.zeros_like(known), field)
         reference.take(relit, seen & ~held, known)
+        if self._grey:
+            np.copyto(known[1:], relit[1:], where=seen != 0)
         eras[seen != 0] = self.era
         return relit
 

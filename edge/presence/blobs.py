@@ -1,6 +1,8 @@
 """Connected foreground cells, and the evidence for what each blob is."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from operator import add
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +23,7 @@ _EDGED = 0.3
 _GHOSTLY = 1.5
 
 
-@dataclass(slots=True)
-class Evidence:
+class Evidence(NamedTuple):
     """Counts of cells. They add up, so a track in several pieces is judged as one."""
 
     cells: int = 0
@@ -38,8 +39,8 @@ class Evidence:
     sum_x: int = 0
     sum_y: int = 0
 
-    def __add__(self, other: "Evidence") -> "Evidence":
-        return Evidence(*(getattr(self, name) + getattr(other, name) for name in _COUNTS))
+    def plus(self, other: "Evidence") -> "Evidence":
+        return Evidence(*map(add, self, other))
 
     @property
     def pixels(self) -> float:
@@ -80,14 +81,14 @@ class Evidence:
         return self.moved >= 1.5 + 0.03 * self.outline + 3 * stir * self.cells
 
 
-_COUNTS = tuple(field.name for field in fields(Evidence))
+_COUNTS = Evidence._fields
 _CELLS, _FILL, _OUTLINE, _NEW, _LOST, _CHANGED, _MOVED, _RESTLESS, _RETURNED, _SUM_X, _SUM_Y = range(
     len(_COUNTS)
 )
 _LEFT, _TOP, _RIGHT, _BOTTOM = range(len(_COUNTS), len(_COUNTS) + 4)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Blob:
     label: int
     box: Rect

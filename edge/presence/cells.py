@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from edge.frame import Bytes
 from edge.jit import row_kernel
 from edge.lanes import at_least, both, choose, distance, either, least, minus, most, plus, shifted, unless
-from edge.light.edges import CELL
+from edge.light.edges import CELL, NEW_EDGE
 from edge.light.stage import Lit
 from edge.planes import Plane, Planes
 from edge.reduce import halve
@@ -82,7 +82,7 @@ class CellWatch:
         self.tick = self._last_tick = max(tick, 0) + 2 * _AWAY_TICKS
         self._trusted_since = 0 if trusted else self.tick
 
-    def update(self, state: Planes, lit: Lit, mask: Bytes, valid: Bytes, dt: float) -> Cells:
+    def update(self, state: Planes, lit: Lit, mask: Bytes, held: Bytes, valid: Bytes, dt: float) -> Cells:
         history, ticks = state[0], min(self.tick - self._last_tick, 255)
         if lit.rebased:
             self.distrust()
@@ -92,6 +92,7 @@ class CellWatch:
         patient, deaf = 255 * (dt < _PATIENT_S), 255 * lit.switched
         _note_movement(cast(Bytes, luma), valid, ticks, least_move, patient, deaf, history)
         fill = halve(halve(mask))
+        _fill_out(fill, lit.edges, held, history)
         _note_foreground(fill, valid, ticks, history)
         if self.tick // TICKS_PER_S != self._last_tick // TICKS_PER_S:
             _note_restlessness(valid, history)
@@ -146,6 +147,17 @@ def _note_movement(
             levels[x] = choose(either(moved, restart), level, levels[x])
             pending[x] = both(unless(differs, moved), 1)
             quiet[x] = unless(plus(quiet[x], ticks), moved)
+
+
+@row_kernel
+def _fill_out(fill: Bytes, edges: Bytes, held: Bytes, history: Bytes) -> None:
+    """A new edge on or beside a track is part of it, even where the model sees too little difference."""
+    for y in range(fill.shape[0]):
+        fills, kinds, holds, unrest = fill[y], edges[y], held[CELL * y], history[UNREST, y]
+        for x in range(fills.size):
+            new = unless(at_least(kinds[x], NEW_EDGE), at_least(kinds[x], NEW_EDGE + 1))
+            part = unless(both(new, holds[CELL * x]), at_least(unrest[x], 2 * RESTLESS))
+            fills[x] = most(fills[x], both(part, FOREGROUND))
 
 
 @row_kernel

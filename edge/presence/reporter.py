@@ -51,11 +51,11 @@ class Reporter:
         lens: Lens,
         sight: Sight,
         visible: Mapping[str, bool],
-        in_view: Callable[[Rect], Box | None],
+        in_view: Callable[[list[Rect]], list[Box | None]],
         rejections: tuple[Rejection, ...],
     ) -> Report:
         self._view_area, tracks = sight.view_area, tracks if self._enabled else []
-        boxes = {track: in_view(track.box) for track in tracks}
+        boxes = dict(zip(tracks, in_view([track.box for track in tracks]), strict=True))
         events = list(self._camera_events(lens, sight.tracking, t))
         placed = sight.tracking == "ok"
         for name, zone in self.zones.items():

@@ -5,6 +5,7 @@ import math
 from edge.presence.track import SETTLE_S, Track
 from edge.settings.detection import Occupancy
 
+TOO_SMALL = "smaller than min_size"
 TOO_BRIEF = "gone before confirm_after_s"
 # In widths of the picture, at the middle sensitivity.
 _LEAST_TRAVEL = 0.04
@@ -42,7 +43,7 @@ def _is_bulky(track: Track, view_area: float) -> bool:
 def objection(track: Track, rules: Occupancy, view_area: float) -> str | None:
     """Why the track does not count yet, or None if it does."""
     if track.size < rules.min_size * view_area:
-        return "smaller than min_size"
+        return TOO_SMALL
     if track.size > rules.max_size * view_area:
         return "larger than max_size"
     if track.solid_s < rules.confirm_after_s - 1e-6:
@@ -55,9 +56,9 @@ def objection(track: Track, rules: Occupancy, view_area: float) -> str | None:
     evidence = track.evidence
     if evidence.changed_edges < _LEAST_EDGES * math.sqrt(strictness) * evidence.outline:
         return "too faint for this sensitivity"
-    if track.restless and not track.arrived:
-        return "restless background, such as leaves, water or a screen"
     stirred = track.active_s >= min(rules.confirm_after_s, 0.6) * 0.75
+    if stirred and track.restless and not track.arrived:
+        return "restless background, such as leaves, water or a screen"
     if not stirred or track.travel < _LEAST_TRAVEL * strictness * width(view_area):
         return "left behind by someone" if track.left_behind else "changed without moving"
     return None

@@ -41,26 +41,35 @@ class Presence:
         self.cell_watch = CellWatch()
         self._zones = zones
 
+    @property
+    def undecided(self) -> bool:
+        """Whether some track may be about to count, or to end."""
+        return any(
+            not (track.counted and track.settled) and not track.hidden_s for track in self.tracker.tracks
+        )
+
     def look_away(self, dt: float, *, out_of_view: bool) -> None:
         """A frame that shows nothing. Occupants keep their places, and are checked when sight returns."""
         for track in self.tracker.tracks:
             track.still_s += dt
             track.go_unseen(dt if out_of_view else 0)
 
-    def step(self, state: Planes, lit: Lit, mask: Bytes, sight: Sight, layout: Layout, dt: float) -> Verdict:
+    def step(
+        self, state: Planes, lit: Lit, mask: Bytes, held: Bytes, sight: Sight, layout: Layout, dt: float
+    ) -> Verdict:
         """`mask` is changed in place, and becomes the verdict's."""
-        cells = self.cell_watch.update(state, lit, mask, layout.watched_cells, dt)
+        cells = self.cell_watch.update(state, lit, mask, held, layout.watched_cells, dt)
         least_pixels = min(zone.rules.min_size for zone in self._zones.values()) * sight.view_area
         found = blobs.find(cells, min(max(round(least_pixels / CELL**2 / 2), 2), 4))
         fates = np.zeros(found.count + 2, np.uint8)
-        rejected = list(self._follow(found, fates, sight, dt))
+        rejected = [item for item in self._follow(found, fates, sight, dt) if item[1].area >= least_pixels]
         for track in self.tracker.tracks:
             track.relit = track.relit or (lit.rebased and not track.settled)
         rejected += self._judge(found, fates, layout, sight.view_area)
         self._cut_out_ghosts(cells, found, fates)
         hold, absorb = paint(found.labels, fates, cells.history, mask)
         share = cv2.countNonZero(cells.fill) * CELL**2 / sight.view_area
-        return Verdict(mask, hold, absorb, share, [item for item in rejected if item[1].area >= least_pixels])
+        return Verdict(mask, hold, absorb, share, rejected)
 
     def _follow(self, found: blobs.Labelled, fates: Bytes, sight: Sight, dt: float) -> Iterator[Rejected]:
         candidates = []
@@ -88,7 +97,7 @@ class Presence:
             over = reason is not None or (bool(track.counted) and fate.has_left(track, self._zones))
             if over:
                 self.tracker.tracks.remove(track)
-            if reason is not None:
+            if reason is not None and (reason != rules.TOO_SMALL or track.arrived):
                 yield reason, track.box
             for part in track.parts:
                 fates[part.label] = ABSORB if over else fate.of_pixels(track, view_area)

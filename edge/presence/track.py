@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field
 from functools import reduce
-from operator import add
 
 from edge.light.edges import CELL
 from edge.presence.blobs import Blob, Evidence
@@ -52,6 +51,8 @@ class Track:
     """It was not here when the camera last looked."""
     emerged: bool = False
     """It began by stepping out of the reference, so it drags a ghost."""
+    at_rest: bool = False
+    """It has settled without suspicion. Whatever it loses from now on is lost to the light."""
     relit: bool = False
     """The reference was taken anew while it walked, so what lies behind it is only a guess."""
     restored: bool = False
@@ -87,6 +88,8 @@ class Track:
 
         Either someone sat down behind something, and will soon stir, or they left, and this is the door.
         """
+        if self.at_rest:
+            return False
         vague = self.relit and self.evidence.new_outline < BODY * self.evidence.outline
         return vague or self.size < BODY * self.walking_size
 
@@ -99,7 +102,7 @@ class Track:
         return 3 * self.evidence.restless > self.evidence.cells and not self.evidence.bodily
 
     def expected(self, dt: float) -> Rect:
-        ahead_s = dt + min(self.missing_s, _COAST_S)
+        ahead_s = min(dt + self.missing_s, _COAST_S)
         return self.box.shifted(self.kalman.vx * ahead_s, self.kalman.vy * ahead_s)
 
     def move_to(self, box: Rect) -> None:
@@ -108,8 +111,10 @@ class Track:
         self.box, self.kalman.x, self.kalman.y = box, self.kalman.x + x, self.kalman.y + y
         self.first_box = self.first_box.shifted(x, y)
         self.lead = self.lead and self.lead.shifted(x, y)
-        self.evidence.sum_x += round(x / CELL * self.evidence.cells)
-        self.evidence.sum_y += round(y / CELL * self.evidence.cells)
+        cells = self.evidence.cells
+        self.evidence = self.evidence.plus(
+            Evidence(sum_x=round(x / CELL * cells), sum_y=round(y / CELL * cells))
+        )
 
     def go_unseen(self, hidden_s: float) -> None:
         """It cannot be checked, so it is believed, and must prove solid again when it can."""
@@ -119,7 +124,7 @@ class Track:
 
     def observe(self, parts: list[Blob], stir: float, dt: float, whole: bool, turning: bool = False) -> None:
         """Take this frame's blobs. What has passed out of view stays in its box, until it walks on."""
-        before, now = self.evidence, reduce(add, (part.evidence for part in parts))
+        before, now = self.evidence, reduce(Evidence.plus, (part.evidence for part in parts))
         self.parts, self.evidence = parts, now
         self.moving = any(part.evidence.moving(stir) for part in parts)
         box = reduce(Rect.joined, (part.box for part in parts))
@@ -150,7 +155,7 @@ class Track:
         self._note_life(now, dt)
         self.still_s = self.doubt_s = 0
         if now.striding:
-            self.sound_s = 0
+            self.sound_s, self.at_rest = 0, False
             self.walking_size = max(self.size, self.walking_size * math.exp(-dt / _FORGET_SIZE_S))
         # A blob that joins or leaves moves the centre too, but only a body moves it steadily.
         if max(now.cells, before.cells) < _STEADY_GROWTH * min(now.cells, before.cells):
@@ -188,6 +193,7 @@ class Track:
         else:
             self.sound_s += dt
             self.doubt_s = max(self.doubt_s - dt, 0)
+            self.at_rest = self.settled and not self.suspect
 
     def take_over(self, other: "Track") -> None:
         """Two tracks have turned out to be one thing."""

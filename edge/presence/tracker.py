@@ -1,6 +1,7 @@
 """Decides which blobs belong to which tracks, through merges, splits and short gaps."""
 
 import math
+from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
@@ -13,10 +14,12 @@ from edge.presence.kalman import Kalman
 from edge.presence.rules import width
 from edge.presence.track import BODY, Track
 
+Pair = tuple[float, float, Track, Blob]
 MAX_TRACKS = 64
 # How far a thing may stray from its prediction in a second, in widths of the picture.
 _STRAY = 0.15
 _OWN_LIFE_S = 2.0
+_LONGEST_STRAY_S = 0.5
 
 
 class Tracker:
@@ -31,7 +34,7 @@ class Tracker:
 
     def update(self, blobs: list[Blob], stir: float, dt: float, sight: Sight) -> list[Blob]:
         """Returns the blobs that are only light, and so start no track."""
-        margin = CELL + _STRAY * width(sight.view_area) * dt
+        margin = CELL + _STRAY * width(sight.view_area) * min(dt, _LONGEST_STRAY_S)
         reach = {track: track.box.joined(track.expected(dt)).grown(margin) for track in self.tracks}
         parts, strangers = _assign(reach, blobs, dt)
         for track in reach:
@@ -92,21 +95,11 @@ def _assign(
     reach: dict[Track, Rect], blobs: list[Blob], dt: float
 ) -> tuple[dict[Track, list[Blob]], list[Blob]]:
     """Give each track its likeliest blob, and then any other pieces that lie within its reach."""
-    pairs = [
-        (
-            _likeness(track.expected(dt).grown(CELL), blob.box) * (2 if track.counted else 1),
-            shared,
-            track,
-            blob,
-        )
-        for track, area in reach.items()
-        for blob in blobs
-        if (shared := area.shared(blob.box)) > 0
-    ]
+    pairs = [pair for track, area in reach.items() for pair in _candidates(track, area, blobs, dt)]
     parts: dict[Track, list[Blob]] = {}
     taken: set[int] = set()
-    for _, _, track, blob in sorted(pairs, key=lambda pair: -pair[0]):
-        if track not in parts and blob.label not in taken:
+    for claim, _, track, blob in sorted(pairs, key=lambda pair: -pair[0]):
+        if claim >= 0 and track not in parts and blob.label not in taken:
             parts[track] = [blob]
             taken.add(blob.label)
     for _, shared, track, blob in sorted(pairs, key=lambda pair: -pair[1]):
@@ -115,6 +108,22 @@ def _assign(
             parts[track].append(blob)
             taken.add(blob.label)
     return parts, [blob for blob in blobs if blob.label not in taken]
+
+
+def _candidates(track: Track, reach: Rect, blobs: list[Blob], dt: float) -> Iterator[Pair]:
+    """Each blob within reach, with the track's claim to it as its body (below 0: none) and the area shared."""
+    near = [(shared, blob) for blob in blobs if (shared := reach.shared(blob.box)) > 0]
+    if track.missing_s:
+        # It cannot have got anywhere else without moving.
+        near = [(shared, blob) for shared, blob in near if blob.evidence.moved or track.box.shared(blob.box)]
+    expected = track.expected(dt).grown(CELL)
+    # While its body is in another's blob, a track must not make do with a passing foot.
+    least = BODY * min(track.size, max((_size(blob) for _, blob in near), default=0))
+    for shared, blob in near:
+        claim = _likeness(expected, blob.box) * (2 if track.counted else 1)
+        if track.settled and blob.box.area > 1.2 * expected.area:
+            claim /= 4  # Someone has walked up to a sitter: the blob goes with the walker.
+        yield claim if _size(blob) >= least or not track.settled else -1, shared, track, blob
 
 
 def _at_hand(track: Track, holder: Track) -> bool:

@@ -25,7 +25,7 @@ def replay(settings: Settings, paths: Mapping[str, Path], config: Path | None, *
         from edge.pipeline import Pipeline
         from edge.replay.outputs import OUTPUTS
 
-        pipeline = Pipeline(settings)
+        pipeline = Pipeline(settings, every_frame="--masks" in paths)
         timeline = Timeline(list(settings.zones), as_json=as_json)
         # Whatever ends the replay, all that was found until then is kept.
         cleanup.callback(lambda: _print(list(timeline.summary())))

@@ -1,0 +1,23 @@
+import pytest
+
+from edge.capture import simulated as sim
+from tests.support.watching import Watch
+
+
+@pytest.mark.parametrize("harm", [sim.Covered, sim.Blinded, sim.Defocused])
+def test_a_lens_that_cannot_see_raises_tamper_until_it_can(harm):
+    watch = Watch(sim.Scene(harm(4, 14), seconds=20))
+    ((on, off),) = watch.spells("tamper")
+    assert 7 < on < 11
+    assert 14 < off < 17
+    assert watch.events("dark") == []
+    assert watch.spells() == []
+
+
+def test_a_moment_of_cover_raises_nothing():
+    assert Watch(sim.Scene(sim.Covered(4, 6), seconds=12)).events("tamper") == []
+
+
+def test_a_sitter_is_still_held_after_the_lens_was_covered():
+    scene = sim.Scene(sim.Person(at=2).walk(sim.SOFA).sit(30), sim.Covered(12, 20), seconds=28)
+    assert [off for _, off in Watch(scene, occupancy={"clear_after_s": 3}).spells()] == [None]
