@@ -41,7 +41,7 @@ class Hybrid:
         self.planes = (
             Plane("usual", depth=3),
             Plane("samples", depth=3 * samples),
-            Plane("last"),
+            Plane("last", depth=2),
             Plane("unrest"),
             Plane("grain"),
             Plane("trust"),
@@ -56,7 +56,7 @@ class Hybrid:
     def seed(self, state: Planes, picture: Bytes, where: Bytes) -> None:
         """Unrest and grain are not forgotten: water that is absorbed goes on rippling."""
         usual, samples, last, unrest, _, trust = map(_flat, state)
-        kernels.seed(usual, samples, last[0], unrest[0], trust[0], _flat(picture), where.ravel())
+        kernels.seed(usual, samples, last, unrest[0], trust[0], _flat(picture), where.ravel())
 
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
         """A held pixel's unrest is still measured, so that a tree taken for a visitor is let go."""
@@ -80,7 +80,7 @@ class Hybrid:
             mask, hold, picture[0], state[2][0], state[0][0], spare.reshape(mask.shape)
         ):
             self.seed(state, picture, spare)
-        if kernels.age(last[0], unrest[0], trust[0], colours[0], held, moving, steps, slow_stride, spare):
+        if kernels.age(last, unrest[0], trust[0], colours, held, moving, steps, slow_stride, spare):
             self.seed(state, picture, spare)
         lots, key = self._chance.lots(mask.shape[1]), self._chance.key()
         renew(state[1], picture, hold, mask, lots, key, self._renewals[steps])

@@ -172,12 +172,18 @@ def follow(
             kept[x] = towards(kept[x], seen[x], unless(colour_stride, either(hold[x], mask[x])))
 
 
+@inline
+def _hue(u: Byte, v: Byte) -> Byte:
+    """U and V in one byte. Noise in red or blue moves them opposite ways, so V is turned over."""
+    return mean(u, minus(255, v))
+
+
 @row_kernel
 def age(
     last: Bytes,
     unrest: Bytes,
     trust: Bytes,
-    luma: Bytes,
+    colours: Bytes,
     hold: Bytes,
     mask: Bytes,
     steps: int,
@@ -188,10 +194,11 @@ def age(
 
     On foreground, unrest moves by `slow_stride`, so that steady traffic does not hide itself.
     """
-    found = np.uint8(0)
+    y, u, v, last_y, last_hue, found = colours[0], colours[1], colours[2], last[0], last[1], np.uint8(0)
     for x in range(mask.size):
-        value, had, moving, held = luma[x], trust[x], mask[x], hold[x]
-        change = distance(value, last[x])
+        value, hue, had, moving, held = y[x], _hue(u[x], v[x]), trust[x], mask[x], hold[x]
+        # Noise in dim light is mostly in colour, which counts four times over in a distance.
+        change = most(distance(value, last_y[x]), _twice(_twice(minus(distance(hue, last_hue[x]), 1))))
         # A median over frames, so its stride does not grow with the time between them.
         stride = choose(below(had, YOUNG), 4, choose(moving, least(slow_stride, 1), 1))
         restless = towards(unrest[x], change, stride)
@@ -200,7 +207,7 @@ def age(
             either(held, below(had, 1)), had, choose(moving, minus(had, lost), plus(had, _twice(steps)))
         )
         gone = unless(below(left, 1), held)
-        last[x], unrest[x], trust[x], outlasted[x] = value, restless, left, gone
+        last_y[x], last_hue[x], unrest[x], trust[x], outlasted[x] = value, hue, restless, left, gone
         found = either(found, gone)
     return bool(found)
 
@@ -224,6 +231,9 @@ def seed(
             restless[x] = most(restless[x], both(FIRST_UNREST, chosen[x]))
             trusted[x] = choose(chosen[x], FIRST_TRUST, trusted[x])
         if wanted:
-            _put(last[run], colours[0, run], chosen)
+            _put(last[0, run], colours[0, run], chosen)
+            hues, u, v = last[1, run], colours[1, run], colours[2, run]
+            for x in range(chosen.size):
+                hues[x] = choose(chosen[x], _hue(u[x], v[x]), hues[x])
             for k in range(3 + len(samples)):
                 _put(usual[k, run] if k < 3 else samples[k - 3, run], colours[k % 3, run], chosen)
