@@ -1,6 +1,7 @@
 """The last minute of video, in memory. Each frame is encoded once, however many clips it ends up in."""
 
 import io
+import weakref
 from collections import deque
 from fractions import Fraction
 from itertools import pairwise
@@ -69,6 +70,8 @@ class Reel:
         self.running = True
         self._sink = _Sink()
         self._container = av.open(self._sink, "w", "mp4", container_options=_MUXER)
+        # Left to the garbage collector, PyAV 14 frees the sink first, writes to it, and crashes.
+        weakref.finalize(self, self._container.close)
         stream = self._container.add_stream("h264", Fraction(fps).limit_denominator(1001), dict(_ENCODER))
         assert isinstance(stream, av.VideoStream)
         stream.width, stream.height, stream.pix_fmt = columns, rows, "yuv420p"

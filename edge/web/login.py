@@ -7,7 +7,7 @@ import logging
 import secrets
 import time
 from pathlib import Path
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, urlsplit
 
 from aiohttp import web
 
@@ -89,9 +89,17 @@ class Login:
             )
         response = web.Response(status=303, headers={"Location": "./"})
         expiry = str(round(time.monotonic()) + SESSION_S)
-        secure = request.headers.get("Origin", "").startswith("https:")
+        origin, url = request.headers.get("Origin", ""), self._settings.url
+        # A proxy may serve other things under other paths, and they have no need of this cookie.
+        path = urlsplit(url).path if url.startswith(f"{origin}/") else "/"
         response.set_cookie(
-            self._cookie, self._token(expiry), max_age=SESSION_S, httponly=True, samesite="Lax", secure=secure
+            self._cookie,
+            self._token(expiry),
+            path=path,
+            max_age=SESSION_S,
+            httponly=True,
+            samesite="Lax",
+            secure=origin.startswith("https:"),
         )
         return response
 

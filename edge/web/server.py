@@ -37,6 +37,8 @@ class Server:
         if self._thread:
             self.loop.call_soon_threadsafe(self._stopping.set)
             self._thread.join(timeout_s)
+            if not self._thread.is_alive():
+                self.loop.close()
 
     @contextmanager
     def in_use(self, request: web.Request) -> Iterator[None]:
@@ -71,21 +73,19 @@ class Server:
             _drop(connection)
         await runner.cleanup()
 
-    def _accept(self, protocols: web.Server) -> asyncio.Protocol:
-        """When full, the oldest idle connection gives way, so that silent callers cannot shut others out."""
+    def _accept(self, protocols: web.Server) -> web.RequestHandler:
+        # A timer, because the connection counts only after the callbacks that are about to be queued.
+        self.loop.call_later(0, self._trim, protocols)
+        return protocols()
+
+    def _trim(self, protocols: web.Server) -> None:
+        """The oldest idle connection gives way, so that silent callers cannot shut others out."""
         open_ones = [one for one in protocols.connections if one.transport and not one.transport.is_closing()]
-        excess = max(0, len(open_ones) + 1 - MAX_CONNECTIONS)
         idle = [one for one in open_ones if one not in self._in_use]
-        for connection in idle[:excess]:
+        for connection in idle[: max(0, len(open_ones) - MAX_CONNECTIONS)]:
             _drop(connection)
-        return protocols() if len(idle) >= excess else _Refusal()
 
 
 def _drop(connection: web.RequestHandler) -> None:
     if connection.transport:
         connection.transport.abort()
-
-
-class _Refusal(asyncio.Protocol):
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        transport.close()

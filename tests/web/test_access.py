@@ -138,6 +138,8 @@ def test_silent_connections_give_way(site):
     silent = [site.call() for _ in range(MAX_CONNECTIONS + 20)]
     assert site.get("/health").status == 200
     assert silent[0].recv(1) == b""
+    silent[-1].sendall(b"GET /health HTTP/1.0\r\nHost: localhost\r\n\r\n")
+    assert silent[-1].recv(12).endswith(b"200"), "only the oldest were dropped"
     for connection in silent:
         connection.close()
 

@@ -4,7 +4,8 @@ import re
 import subprocess
 import sys
 
-from tests.support.daemon import Running
+from tests.support.broker import free_port
+from tests.support.daemon import Running, run_daemon
 from tests.support.page import Site
 
 IMPORTED = """
@@ -27,3 +28,20 @@ def test_two_demos_each_print_an_address_that_works(tmp_path):
             demo.wait_for_log("The page is at")
             ports.add(int(re.search(r"http://127.0.0.1:(\d+)/", demo.log)[1]))
         assert [Site(port, None).get("/").status for port in ports] == [200, 200]
+
+
+def test_a_reload_puts_a_new_password_in_force_on_the_same_port(tmp_path):
+    site, config = Site(free_port(), None), tmp_path / "config.toml"
+    config.write_text(f"[web]\nenabled = true\nport = {site.port}\n")
+    with run_daemon(tmp_path, "simulated", None, config=config) as daemon:
+        daemon.wait_for_log("Watching")
+        with site.stream() as viewer:
+            assert viewer.recv(12).endswith(b"200")
+            config.write_text(config.read_text() + 'password = "sesame"\n')
+            daemon.reload()
+            daemon.wait_for_log("Watching", times=2)
+            while viewer.recv(1 << 16):
+                pass
+        assert site.get("/still.jpg").status == 401
+        assert daemon.stop() == 0
+    assert "Traceback" not in daemon.log

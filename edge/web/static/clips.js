@@ -42,7 +42,7 @@ function row({ off, empty, name, title, time, seconds, hidden }) {
     element("p", { className: "faint" }, `${moment(time)} · ${seconds === null ? "recording…" : duration(seconds)}`),
   );
   const action = hidden ? button("Delete", () => remove(name), "danger") : button("Play", () => play(name));
-  return element("li", { className: "entry" }, element("div", { className: "thumbnail" }, poster), words, action);
+  return element("li", { className: "entry" }, poster && element("div", { className: "thumbnail" }, poster), words, action);
 }
 
 watch(["recording"], () => {

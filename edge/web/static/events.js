@@ -24,12 +24,12 @@ const HEADINGS = {
   "rejection ": ["Ignored", "unknown"],
 };
 
-function thumbnail({ id, boxes, pictured }) {
+function thumbnail({ id, boxes }) {
   const marks = boxes.map(([left, top, right, bottom]) => {
     const style = { left: percent(left), top: percent(top), right: percent(1 - right), bottom: percent(1 - bottom) };
     return element("span", { style });
   });
-  const picture = pictured && element("div", {}, element("img", { loading: "lazy", alt: "", src: `api/events/${id}.jpg` }), ...marks);
+  const picture = element("div", {}, element("img", { loading: "lazy", alt: "", src: `api/events/${id}.jpg` }), ...marks);
   return element("div", { className: "thumbnail" }, picture);
 }
 
@@ -46,7 +46,7 @@ function row(event) {
     element("p", { className: "faint" }, event.when + lasted),
   );
   const clip = event.clip && button("Play", () => play(event.clip));
-  return element("li", { className: `entry ${tone}` }, thumbnail(event), words, clip);
+  return element("li", { className: `entry ${tone}` }, event.pictured && thumbnail(event), words, clip);
 }
 
 function draw() {

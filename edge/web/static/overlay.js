@@ -63,7 +63,7 @@ function tag(text, points, className, shift = 4) {
   const [x, y] = points.reduce((best, point) => (point[0] + point[1] < best[0] + best[1] ? point : best));
   const top = `${Math.max(2, Math.min(y * height + shift, height - TAG_HEIGHT))}px`;
   const left = Math.max(2, x * width + (shift > 0 ? shift : -1));
-  const side = left < width - 90 ? { left: `${left}px` } : { right: "2px" };
+  const side = left < width - 90 ? { left: `${left}px`, maxWidth: `${width - left - 2}px` } : { right: "2px" };
   return element("span", { className: `tag ${className}`, style: { top, ...side } }, text);
 }
 
