@@ -24,6 +24,7 @@ SEARCH_ZOOMS = tuple(1.18**power for n in range(1, 6) for power in (0, n, -n))
 KNOWN_LENS = 0.02
 """The focal length's standard error from which the lens counts as measured."""
 MISFIT_PX = 0.6
+SHARP_PX = 5
 BAR_LEVEL = 12
 RIM = 3
 WIDEST_ASSUMED = 1.3
@@ -137,20 +138,28 @@ class Atlas:
     def _link(self, key: Key) -> None:
         """Tie a key to its nearest, and to the oldest that it overlaps, which is what closes a full turn."""
         near = self.near(key.pose, len(self.keys))
-        for other in dict.fromkeys(near[:LINKS] + sorted(near, key=self.keys.index)[:1]):
-            match: Match | None = self.aligner.align(other, key.shot, key.pose)
-            if match and match.support < FAIR:
-                match = self.slide([other], key.shot)
-                if match and (match.support < STRONG or self.lens.gap(match.pose, key.pose) > self._drift):
-                    continue
-            if match and match.support >= FAIR and match.coarseness <= 2:
-                keep = match.agreeing | (not self.lens_known)
-                self.links[other, key] = pack(match.there[keep], match.here[keep], match.grips[keep])
+        others = dict.fromkeys(near[:LINKS] + sorted(near, key=self.keys.index)[:1])
+        matches = [match for other in others if (match := self._overlap(other, key))]
+        for match in matches:
+            keep = match.agreeing | (not self.lens_known)
+            self.links[match.key, key] = pack(match.there[keep], match.here[keep], match.grips[keep])
+        # The way here may have led through blurred keys. A sharp one that overlaps knows better.
+        sharp = [m for m in matches if m.key.blur < SHARP_PX and m.coarseness == 1]
+        if sharp and self.remoteness(key.pose).min() > SAME_PLACE:
+            pose = max(sharp, key=lambda match: np.count_nonzero(match.agreeing)).pose
+            if self.lens.gap(pose, key.pose) < 3 * MISFIT_PX:
+                key.pose = pose
 
-    @property
-    def _drift(self) -> float:
-        """The most pixels that a way round through other keys may be out by."""
-        return self.lens.columns / 3
+    def _overlap(self, other: Key, key: Key) -> Match | None:
+        match = best([self.aligner.align(other, key.shot, key.pose)])
+        if match is None:
+            # After a way round through other keys, the pose may be out by more than alignment can mend.
+            match = self.slide([other], key.shot)
+            if match and (
+                match.support < STRONG or self.lens.gap(match.pose, key.pose) > self.lens.columns / 3
+            ):
+                return None
+        return match if match and match.coarseness <= 2 else None
 
     def _connect(self) -> None:
         """Give a key that shares no patches with an older one a weak link that says what is assumed."""

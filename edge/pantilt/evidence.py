@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from edge.pantilt.align import FAIR, STRONG, Key, Match
+from edge.pantilt.align import FAIR, GOOD, STRONG, Key, Match
 from edge.pantilt.atlas import LOOKS, Atlas, best
 from edge.pantilt.geometry import Pose
 from edge.pantilt.rest import STILL_PX
@@ -12,7 +12,7 @@ from edge.pantilt.shot import Shot
 TRACE = 0.12
 """Support that a different scene does not reach by chance."""
 CREEP_PX = 2.5
-SUDDEN_ZOOMS = (1.18, 1 / 1.18, 1.4, 1 / 1.4)
+SUDDEN_ZOOMS = (1.15, 1 / 1.15, 1.32, 1 / 1.32)
 
 
 def locate(atlas: Atlas, shot: Shot, guess: Pose, last: Key | None, *, zooms: bool) -> Match | None:
@@ -44,6 +44,8 @@ class Stillness:
     """The support from the latest frames, which know nothing of a slow creep, since they shared it."""
     likely: bool
     """False for a head that was last seen moving. A rough likeness will not do then."""
+    crowded: bool
+    """Whether so much has lately moved in view that the keys could hardly tell. Some of it moves in step."""
 
     @cached_property
     def keys(self) -> list[Key]:
@@ -64,8 +66,10 @@ class Stillness:
         """Whether a match shows that the camera moved, and not that a crowd or a lane of traffic did."""
         if self._agrees(match) or match.support <= 2 * self.witness[0]:
             return False
-        if match.support >= STRONG:
+        if match.support >= STRONG and not (self.crowded and match.coarseness > 1):
             return match.support > 2 * self.held or self.atlas.lens.gap(self.pose, match.pose) < CREEP_PX
+        if self.crowded or (self.likely and match.support < GOOD):
+            return False
         return self.held < TRACE and not self._familiar
 
     def upheld(self, match: Match | None) -> bool:

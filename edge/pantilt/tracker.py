@@ -22,13 +22,15 @@ from edge.pantilt.shot import Shot
 
 KEY_SPACING = 0.2
 CHECK_EVERY_S = 10.0
+CROWDED_S, RECHECK_S = 5.0, 0.5
+"""How long a crowded scene is distrusted, and how often it is searched for a movement meanwhile."""
 SEARCH_EVERY_S = 0.25
 NEW_LOOK_EVERY_S = 2.0
 SETTLED_PX, SETTLED_S = 0.3, 0.45
 FORESEEN_PX = 3.0
 """While the head goes where it is expected, the smallest levels are skipped."""
 BRISK_PX = 2.0
-"""A camera that moved this far in its last frame cannot be assumed to have stayed."""
+"""A camera that has just moved this far in one frame cannot be assumed to have stayed."""
 LOST_AFTER_S = 2.0
 """Longer than damaged frames last, or someone takes to pass the lens."""
 AFRESH_AFTER_S = 10.0
@@ -69,6 +71,7 @@ class Tracker:
         self._velocity = np.zeros(4)
         self._steady = HOME, 0.0
         self._t = self._check_at = self._added_at = self._sought_at = -math.inf
+        self._crowded_at = self._brisk_at = -math.inf
         self._patience = 0.0
         self._smooth = False
 
@@ -129,19 +132,27 @@ class Tracker:
     def _check(self, frame: Key, elapsed: float, held: float = 0) -> None:
         """The camera was at rest, or is in doubt. `held` is the support for rest from the latest frames."""
         shot = frame.shot
-        stillness = Stillness(self.atlas, shot, self.pose, held, self._may_have_stayed)
+        stillness = Stillness(
+            self.atlas, shot, self.pose, held, self._may_have_stayed, self._t - self._crowded_at < CROWDED_S
+        )
         support, key = stillness.witness
         if key:
             self.atlas.use(key, self._t)
         if support >= STRONG:
+            return self._stay(verified=True)
+        if stillness.crowded and self._t - self._crowded_at < RECHECK_S and stillness.upheld(None):
             return self._stay(verified=True)
         match = self._locate(shot, self.pose) if shot.detail >= BLANK else None
         if match and (match.widespread or self.doubt) and stillness.refuted_by(match):
             return self._move(frame, match, elapsed)
         if not stillness.upheld(match):
             return self._explain(frame, stillness.keys, elapsed)
-        if support < GOOD and shot.detail >= BLANK and self._t - self._added_at > NEW_LOOK_EVERY_S:
-            self._add(frame)
+        if support < GOOD and shot.detail >= BLANK:
+            if self._t - self._added_at > NEW_LOOK_EVERY_S:
+                self._add(frame)
+            else:
+                # Even a fresh look did not help.
+                self._crowded_at = self._t
         return self._stay(verified=True)
 
     def _explain(self, frame: Key, keys: list[Key], elapsed: float) -> None:
@@ -181,7 +192,7 @@ class Tracker:
     def _locate(self, shot: Shot, guess: Pose) -> Match | None:
         if self._last:
             self._last.shot.avoid(self._avoid(self._last.pose))
-        return locate(self.atlas, shot, guess, self._last, zooms=not self.doubt)
+        return locate(self.atlas, shot, guess, self._last, zooms=self._t - self._brisk_at < 1)
 
     def _stay(self, *, verified: bool) -> None:
         self.verified, self.doubt = verified, None
@@ -194,7 +205,10 @@ class Tracker:
         followed = self.verified and not self.doubt and elapsed > 0
         self._velocity = self.pose.step_to(match.pose) / elapsed if followed else np.zeros(4)
         self.pose = frame.pose = match.pose
-        self.verified, self.doubt, self._may_have_stayed = True, None, self.speed < BRISK_PX
+        if self.speed >= BRISK_PX:
+            self._brisk_at = self._t
+        self.verified, self.doubt = True, None
+        self._may_have_stayed = self._t - self._brisk_at >= SETTLED_S
         by_key = match.key is not self._last
         self._last = frame
         if by_key:
@@ -258,9 +272,10 @@ class Tracker:
             Shot(frame.shot.levels[0], self._avoid(frame.pose)), frame.pose, colour, frame.blur, self._t
         )
         self.correction = self.atlas.add(key)
-        if self.correction:
+        if key.pose is not self.pose:
             self.pose = frame.pose = key.pose
             self._steady = self.pose, self._steady[1]
+        if self.correction:
             self._velocity[:2] *= self.correction.old_lens.focal / self.correction.new_lens.focal
         self.atlas.use(key, self._t)
         self._added_at = self._t
