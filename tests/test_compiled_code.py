@@ -6,13 +6,15 @@ import numba
 import numpy as np
 import pytest
 
+from edge import create_detector
 from edge.background import CORE_METHODS
 from edge.pipeline import warm_up
 from edge.settings.load import load_settings
 from tests.support.compiled import byte_loops, floating_point, llvm_of
 
-# Each kernel, below `edge`, and how many loops over pixels it has. `warm_up` must call it.
+# Each kernel, below `edge`, and how many loops over pixels it has. `_called` must reach it.
 KERNELS = {
+    "background.colour.split": 1,
     "background.sigma_delta.step": 1,
     "background.vibe.seed": 2,
     "background.vibe.classify": 4,
@@ -22,12 +24,13 @@ KERNELS = {
     "majority.vote": 2,
     "background.hybrid_kernels.follow": 2,
     "background.hybrid_kernels.age": 1,
-    "background.hybrid_kernels.seed": 3,
+    "background.hybrid_kernels.seed": 4,
 }
 
 
 @pytest.fixture(scope="module")
 def _called():
+    create_detector().apply(np.zeros((8, 8, 3), np.uint8))
     for method in CORE_METHODS:
         warm_up(load_settings(None, [f"detector.method={method}"]))
 

@@ -1,7 +1,9 @@
 """A model on its own, for Python callers: pictures in, masks out, one learning step a frame."""
 
+import cv2
 import numpy as np
 
+from edge.background import colour
 from edge.background.model import Model
 from edge.errors import InputError
 from edge.frame import Bytes
@@ -50,8 +52,6 @@ class Detector:
             return picture[0].reshape(self._shape)
         if len(picture) == 1:
             return np.dstack([picture[0]] * 3)
-        import cv2
-
         return np.asarray(cv2.cvtColor(np.dstack(tuple(picture[[0, 2, 1]])), cv2.COLOR_YCrCb2BGR), np.uint8)
 
     def _start(self, image: Bytes) -> None:
@@ -65,23 +65,23 @@ class Detector:
         self._state = allocate(self._model.planes, rows, columns)
         self._nothing = np.zeros((rows, columns), np.uint8)
         self._picture = np.full((self._model.channels, rows, columns), 128, np.uint8)
-        self._packed = np.empty((rows, columns, 3), np.uint8)
+        self._packed = np.empty(image.shape, np.uint8)
         self._model.seed(self._state, self._as_picture(image), ~self._nothing)
         self._shape = image.shape
 
     def _as_picture(self, image: Bytes) -> Bytes:
         picture = self._picture
-        if image.shape[2:] == (3,):
-            import cv2
-
-            if len(picture) == 1:
-                cv2.cvtColor(image, cv2.COLOR_BGR2GRAY, picture[0])
-            else:
-                cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb, self._packed)
-                cv2.split(self._packed, [picture[0], picture[2], picture[1]])
-        elif len(picture) == 1 and image.flags.carray:
-            return np.asarray(image).reshape(picture.shape)
-        else:
+        if not image.flags.carray:
             # A strided or read-only array would make numba compile a second, slower kernel.
+            np.copyto(self._packed, image)
+            image = self._packed
+        image = np.asarray(image)
+        if image.shape[2:] != (3,):
+            if len(picture) == 1:
+                return image.reshape(picture.shape)
             picture[0] = image.reshape(picture.shape[1:])
+        elif len(picture) == 1:
+            cv2.cvtColor(image, cv2.COLOR_BGR2GRAY, picture[0])
+        else:
+            colour.split(image.ravel(), *picture.reshape(3, -1))
         return picture

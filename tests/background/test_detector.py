@@ -12,11 +12,11 @@ from edge.background import CORE_METHODS
 GREY = np.full((30, 41), 90, np.uint8)
 
 
-def clip(frames=12):
+def clip(frames=12, noise=32):
     """A square that crosses a noisy BGR scene. It uses no generator, so it is the same everywhere."""
     for number in range(frames):
-        noise = np.frombuffer(hashlib.shake_128(bytes([number])).digest(37 * 83 * 3), np.uint8)
-        picture = 60 + noise.reshape(37, 83, 3) // 8
+        chance = np.frombuffer(hashlib.shake_128(bytes([number])).digest(37 * 83 * 3), np.uint8)
+        picture = 60 + chance.reshape(37, 83, 3) // (256 // noise)
         if number:
             picture[10:25, 5 * number : 5 * number + 15] = 30, 220, 250
         yield picture
@@ -35,14 +35,14 @@ def test_importing_the_package_loads_no_library():
 @pytest.mark.parametrize("method", CORE_METHODS)
 @pytest.mark.parametrize("colour", [False, True])
 def test_a_moving_square_is_found_and_earlier_masks_are_left_alone(method, colour):
-    frames = [frame if colour else frame[..., 1] for frame in clip()]
+    frames = [frame if colour else frame[..., 1] for frame in clip(noise=16)]
     found = masks(method, frames)
     assert found.dtype == np.uint8
     assert set(np.unique(found)) == {0, 255}
     assert not found[0].any()
     for number, mask in enumerate(found[1:], 1):
         assert mask[12:23, 5 * number + 12].all()
-        assert mask[28:].mean() < 255 * 0.3
+        assert not mask[28:].any()
 
 
 @pytest.mark.parametrize("method", CORE_METHODS)
@@ -93,7 +93,7 @@ def test_another_seed_gives_other_masks():
 
 
 @pytest.mark.parametrize(
-    ("method", "size"), [("sigma-delta", 2), ("vibe-reduced", 1), ("vibe", 20), ("hybrid", 19)]
+    ("method", "size"), [("sigma-delta", 2), ("vibe-reduced", 1), ("vibe", 20), ("hybrid", 20)]
 )
 @pytest.mark.parametrize("shape", [(480, 640), (480, 640, 3)])
 def test_the_size_of_a_model_and_that_a_frame_allocates_only_its_mask(method, size, shape):

@@ -87,3 +87,98 @@ class Vibe:
         mask[:] = 255 * (close.sum(axis=0) < self.matches)
         odds = renewals(self.samples, self.subsampling, steps)
         renew(state[0][:, None], picture[:1], hold, mask, self.chance, odds)
+
+
+def byte(value):
+    return clip(value, 0, 255)
+
+
+def half(a, b):
+    return (a + b + 1) // 2
+
+
+def towards(value, goal, stride):
+    return value + clip(goal - value, -stride, stride)
+
+
+def hue(u, v):
+    return half(u, 255 - v)
+
+
+def fading(contrast, luma, usual):
+    darker = usual - luma
+    return contrast // 2 if darker > usual // 4 else contrast // 4 if darker > usual // 8 else 0
+
+
+class Hybrid:
+    """Leaves out the search for ghosts, which is not done pixel by pixel."""
+
+    def __init__(self, samples=4, radius=14, subsampling=16, seed=0):
+        self.samples, self.radius, self.subsampling = samples, radius, subsampling
+        self.chance, self.clock = Chance(seed), 0
+
+    def seed(self, state, picture, where):
+        usual, samples, last, unrest, _, trust = state
+        for y, x in pixels(where):
+            colour = picture[:, y, x].tolist()
+            usual[:, y, x], samples[:, y, x] = colour, colour * self.samples
+            last[:, y, x] = colour[0], hue(*colour[1:])
+            unrest[0, y, x], trust[0, y, x] = max(unrest[0, y, x], 16), 4
+
+    def step(self, state, picture, hold, steps, mask):
+        everywhere, points = list(np.ndindex(mask.shape)), np.zeros(mask.shape, int)
+        now, then = picture[0].tolist(), state[0][0].tolist()
+        texture = {(y, x): self.texture(now, then, y, x) for y, x in everywhere}
+        for y, x in everywhere:
+            own = [plane[:, y, x].tolist() for plane in state]
+            points[y, x] = self.points(own, picture[:, y, x].tolist(), texture[y, x])
+        padded = np.pad(points, 2, "edge")
+        for y, x in everywhere:
+            mask[y, x] = 255 * (padded[y : y + 5, x : x + 5].sum() >= 42)
+        if not steps:
+            return
+        for y, x in everywhere:
+            own = [plane[:, y, x].tolist() for plane in state]
+            self.learn(own, picture[:, y, x].tolist(), texture[y, x], mask[y, x], hold[y, x], steps)
+            for plane, values in zip(state, own, strict=True):
+                plane[:, y, x] = values
+        self.clock += steps
+        self.seed(state, picture, (state[5][0] == 0) & (hold == 0))
+        odds = renewals(self.samples, self.subsampling, steps)
+        renew(state[1].reshape(self.samples, *picture.shape), picture, hold, mask, self.chance, odds)
+
+    def texture(self, now, then, y, x):
+        if x in (0, len(now[0]) - 1):
+            return 0
+        pairs = ((y, x - 1), (y, x + 1)), ((max(y - 1, 0), x), (min(y + 1, len(now) - 1), x))
+        change = sum(
+            abs(half(now[c][d], then[a][b]) - half(now[a][b], then[c][d])) for (a, b), (c, d) in pairs
+        )
+        slope = half(*(abs(then[a][b] - then[c][d]) for (a, b), (c, d) in pairs))
+        return byte(byte(change) - fading(slope, now[y][x], then[y][x]))
+
+    def points(self, own, colour, texture):
+        usual, samples, _, [unrest], [grain], [trust] = own
+        (y, u, v), (y0, u0, v0) = colour, usual
+        known = np.reshape(usual + samples, (-1, 3)).tolist()
+        lit = min(max(abs(y - a) - unrest // 2, 0) + 2 * (abs(u - b) + abs(v - c)) for a, b, c in known)
+        shade = clip(y0 - y, 0, y - y // 4)
+        tint = byte(abs(u - u0) + abs(v - v0)) - fading(byte(abs(u0 - 128) + abs(v0 - 128)), y, y0)
+        shaded = max(y - y0, 0) + half(shade // 2, shade // 4) + 2 * max(y0 - y - shade, 0) + 2 * max(tint, 0)
+        far = byte(min(lit, shaded) + 2 * max(texture - 2 * unrest - grain - grain // 2, 0))
+        radius = byte(self.radius + y0 // 16 + unrest // 2)
+        return sum(far > bar for bar in (radius - radius // 4, radius, radius + radius // 2)) if trust else 0
+
+    def learn(self, own, colour, texture, moving, held, steps):
+        usual, _, last, unrest, grain, trust = own
+        young, ticks = trust[0] < 64, range(self.clock + 1, self.clock + steps + 1)
+        slow = int(any(tick % 8 == 0 for tick in ticks))
+        if not (moving or held):
+            stride = sum(tick % 4 == 0 for tick in ticks)
+            usual[:] = [towards(old, new, stride) for old, new in zip(usual, colour, strict=True)]
+            grain[0] = towards(grain[0], texture, 1 if young else slow)
+        change = byte(max(abs(colour[0] - last[0]), 4 * (abs(hue(*colour[1:]) - last[1]) - 1)))
+        last[:] = colour[0], hue(*colour[1:])
+        unrest[0] = towards(unrest[0], change, 4 if young else slow if moving else 1)
+        if not held and 0 < trust[0] < 255:
+            trust[0] = byte(trust[0] - steps * (change < 10) if moving else trust[0] + 2 * steps)
