@@ -30,6 +30,10 @@ def frames(path):
     np.savez(path, *map(np.array, planes))
 
 
+def on_luma(detector):
+    return lambda frame: detector.apply(frame.y)
+
+
 def work(path):
     import numpy as np
 
@@ -41,8 +45,8 @@ def work(path):
     from edge.settings.schema import Settings
 
     clip = [Frame(*planes, n / 10) for n, planes in enumerate(zip(*np.load(path).values(), strict=True))]
-    jobs = {f"{name} alone, grey": lambda f, d=create_detector(name): d.apply(f.y) for name in CORE_METHODS}
-    jobs["the default pipeline"] = Pipeline(Settings()).process
+    jobs = {f"{name} alone, grey": on_luma(create_detector(name)) for name in CORE_METHODS}
+    jobs["the default pipeline"] = Pipeline(Settings(), every_frame=True).process
     for name, job in jobs.items():
         for number, frame in enumerate(clip):
             if number == SETTLING:
@@ -69,13 +73,11 @@ def read_trace():
             executed[phase][address] += lengths[address]
         elif line.startswith("IN:"):
             block = None
-        elif listed := re.match(r"0x([0-9a-f]+):\s*(\S*)", line):
+        elif listed := re.match(r"0x([0-9a-f]+):", line):
             if block is None:
                 block = int(listed[1], 16)
                 lengths[block] = 0
-            lengths[block] += bool(listed[2])
-        elif line.startswith("OBJD-T:"):  # A qemu without a disassembler lists the bytes.
-            lengths[block] += len(line.split()[1]) // 8
+            lengths[block] += 1
         elif line.startswith("PHASE"):
             phase = line[6:].strip()
         elif line.startswith("KERNEL"):
