@@ -1,6 +1,7 @@
 """Finds a picture's pose from a key view, whose pose is known."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.pantilt.geometry import Floats, Lens, Points, Pose
+from edge.pantilt.geometry import Floats, Lens, Points, Pose, spin
 from edge.pantilt.lucas_kanade import ALIKE, OUTSIDE, Singles, agree, least_share, track
 from edge.pantilt.shot import Patches, Shot, widespread
 
@@ -56,7 +57,7 @@ class Match:
 
     @property
     def widespread(self) -> bool:
-        return widespread(self.here[self.agreeing], self.key.shot.levels[0].shape)
+        return widespread(self.here[self.agreeing], self.key.shot.smooth.shape)
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,10 @@ class Aligner:
     doubt: float
     """The share of its way by which a patch may miss, for want of knowing the lens."""
 
-    def align(self, key: Key, shot: Shot, guess: Pose, *, close: bool = False) -> Match:
-        """Refine a guess, from the smallest level up: one good to a tenth of the picture, or a close one."""
+    def align(self, key: Key, shot: Shot, guess: Pose, levels: Sequence[int] = ()) -> Match:
+        """Refine a guess through these levels, or all. The smallest mends a tenth of the picture's width."""
         pose, matches = guess, []
-        top = len(shot.levels) - 1
-        for level in range(min(top, 1) if close else top, -1, -1):
+        for level in levels or range(len(shot.levels))[::-1]:
             matches.append(self._refine(key, shot, pose, level))
             if matches[-1].support >= FAIR / 2:
                 pose = matches[-1].pose
@@ -129,7 +129,7 @@ class Aligner:
     def _track(self, key: Key, shot: Shot, pose: Pose, level: int) -> tuple[Patches, Points, Floats]:
         patches = key.shot.patches(level)
         expected = self.lens.positions(self.lens.rays(patches.spokes, key.pose), pose)
-        return patches, expected[0], track(patches.filters, shot.levels[level], (expected - 0.5) / 2**level)
+        return patches, expected[0], track(patches.filters, shot.level(level), (expected - 0.5) / 2**level)
 
     def _slack(self, patches: Patches, expected: Points, level: int) -> Floats:
         way = expected - patches.spokes[0]
@@ -142,19 +142,19 @@ class Aligner:
         offsets, slack = (expected - self.lens.centre) / focal, self._slack(patches, expected, level)
         here = expected + found[:, :2] * scale
         step, misses = agree(offsets, found, patches.grips, slack, ZOOM_FREE)
-        to_key = math.log(key.pose.zoom / pose.zoom) * focal / scale
-        found[:, :2] -= offsets * to_key
-        held, held_misses = agree(offsets, found, patches.grips, slack, ZOOM_HELD)
-        gain = (np.minimum(held_misses, 1).sum() - np.minimum(misses, 1).sum()) / max(1, len(misses))
-        zoomed = gain > ZOOM_GAIN and abs(step[3] - to_key) * self.lens.columns / 2 / focal > ZOOM_PX
-        if not zoomed:
-            step, misses = held, held_misses
-        pose = pose.moved(step * scale / focal)
+        zoom = pose.zoom * math.exp(step[3] * scale / focal)
+        if level < 2:
+            to_key = math.log(key.pose.zoom / pose.zoom) * focal / scale
+            found[:, :2] -= offsets * to_key
+            held, held_misses = agree(offsets, found, patches.grips, slack, ZOOM_HELD)
+            gain = (np.minimum(held_misses, 1) - np.minimum(misses, 1)).sum() / max(1, len(misses))
+            if gain < ZOOM_GAIN or abs(step[3] - to_key) * self.lens.columns / 2 / focal < ZOOM_PX:
+                step, misses, zoom = held, held_misses, key.pose.zoom
         agreeing, alike = misses < 1, found[:, 2] > ALIKE
         support = least_share(patches.grips, agreeing, found[:, 2] > OUTSIDE)
         return Match(
             key,
-            pose if zoomed else Pose(pose.rotation, key.pose.zoom),
+            Pose(pose.rotation @ spin(*step[:3] * scale / focal), zoom),
             support if np.count_nonzero(agreeing) >= FEWEST else 0.0,
             scale,
             patches.spokes[0][alike],

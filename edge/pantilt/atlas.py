@@ -67,7 +67,7 @@ class Atlas:
 
         Those are the black bars of a letterbox, and the rim that many cameras leave half dark.
         """
-        lit = [key.shot.levels[0] for key in self.keys[:LOOKS] if not key.shot.dark]
+        lit = [key.shot.smooth for key in self.keys[:LOOKS] if not key.shot.dark]
         black = np.max(lit, axis=0) < BAR_LEVEL if lit else np.zeros((1, 1), np.bool_)
         columns, rows = (np.ravel(black.all(axis=axis)) for axis in (0, 1))
         left, top, right, bottom = (

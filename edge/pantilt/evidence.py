@@ -1,5 +1,6 @@
 """What one picture says about where the camera points, when held against the key views and the last frame."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,12 +16,15 @@ CREEP_PX = 2.5
 SUDDEN_ZOOMS = (1.15, 1 / 1.15, 1.32, 1 / 1.32)
 
 
-def locate(atlas: Atlas, shot: Shot, guess: Pose, last: Key | None, *, zooms: bool) -> Match | None:
+def locate(
+    atlas: Atlas, shot: Shot, guess: Pose, last_frame: Callable[[], Key | None], *, zooms: bool
+) -> Match | None:
     """Try the nearest keys. Failing that, find a better guess from the last frame, or by sliding."""
     aligner, keys = atlas.aligner, atlas.near(guess, 2)
     match = best(aligner.align(key, shot, guess) for key in keys)
     if match and match.support >= STRONG:
         return match
+    last = last_frame()
     hint = best([aligner.align(last, shot, guess)]) if last else None
     if last and not (hint and hint.support >= STRONG):
         hint = best([hint, atlas.slide([last], shot)])

@@ -14,7 +14,6 @@ from edge.pantilt.memory import Bearings, Memory
 from edge.pantilt.panorama import Panorama, Piece
 from edge.pantilt.projection import Flat
 from edge.pantilt.sampling import GRAIN
-from edge.pantilt.shot import Shot
 from edge.pantilt.sight import Sight
 from edge.pantilt.survey import Survey, interior, on_home_view, on_picture
 from edge.pantilt.tiles import Array, Rect
@@ -169,7 +168,7 @@ class Follower:
         pieces = stored.pieces(atlas, ground.survey)
         if self._picture is not None and (self._view.sure or not pieces):
             pieces.append(
-                Piece(Shot.of(self._picture[0]).levels[0], self._picture[1:].copy(), self._view, weight=1e3)
+                Piece(np.maximum(self._picture[0], 1), self._picture[1:].copy(), self._view, weight=1e3)
             )
         if not pieces:
             raise ValueError("There is no panorama before the first picture.")

@@ -35,7 +35,7 @@ class Bearings:
 
 def pieces(atlas: Atlas, survey: Survey) -> list[Piece]:
     return [
-        Piece(key.shot.levels[0], key.colour, View.at(survey, key.pose, key.blur), key.shot.avoided)
+        Piece(key.shot.smooth, key.colour, View.at(survey, key.pose, key.blur), key.shot.avoided)
         for key in atlas.keys
     ]
 

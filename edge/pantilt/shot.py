@@ -37,9 +37,7 @@ class Patches:
 class Shot:
     def __init__(self, smooth: Bytes, avoid: Bytes | None = None) -> None:
         """`avoid` marks what is not scenery: people, overlays, blanked areas."""
-        self.levels = [smooth]
-        while min(self.levels[-1].shape) >= 2 * SMALLEST_SIDE:
-            self.levels.append(np.asarray(cv2.pyrDown(self.levels[-1]), np.uint8))
+        self.smooth = smooth
         self.avoided: Bytes | None = None
         self.avoid(avoid)
         self._corners: dict[int, NDArray[np.int32]] = {}
@@ -47,8 +45,18 @@ class Shot:
 
     @classmethod
     def of(cls, luma: Bytes) -> "Shot":
-        """Smoothed, and never 0, which in a stored picture stands for a blanked pixel."""
-        return cls(np.maximum(np.asarray(cv2.GaussianBlur(luma, (3, 3), 0), np.uint8), 1))
+        return cls(np.asarray(cv2.GaussianBlur(luma, (3, 3), 0), np.uint8))
+
+    @cached_property
+    def levels(self) -> list[Bytes]:
+        levels = [self.smooth]
+        while min(levels[-1].shape) >= 2 * SMALLEST_SIDE:
+            levels.append(np.asarray(cv2.pyrDown(levels[-1]), np.uint8))
+        return levels
+
+    def level(self, level: int) -> Bytes:
+        """The full size needs no pyramid."""
+        return self.levels[level] if level else self.smooth
 
     def avoid(self, mask: Bytes | None) -> None:
         if mask is not None:

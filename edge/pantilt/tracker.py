@@ -21,14 +21,15 @@ from edge.pantilt.rest import Anchor
 from edge.pantilt.shot import Shot
 
 KEY_SPACING = 0.2
-CHECK_EVERY_S = 10.0
+CHECK_EVERY_S = 30.0
 CROWDED_S, RECHECK_S = 5.0, 0.5
 """How long a crowded scene is distrusted, and how often it is searched for a movement meanwhile."""
 SEARCH_EVERY_S = 0.25
 NEW_LOOK_EVERY_S = 2.0
 SETTLED_PX, SETTLED_S = 0.3, 0.45
+SHORTCUTS = ((1.5, (0,)), (3.5, (1, 0)), (9.0, (2, 0)))
+"""By how many pixels a guess may be out, and the levels that are enough to mend it."""
 FORESEEN_PX = 3.0
-"""While the head goes where it is expected, the smallest levels are skipped."""
 BRISK_PX = 2.0
 """A camera that has just moved this far in one frame cannot be assumed to have stayed."""
 LOST_AFTER_S = 2.0
@@ -73,7 +74,7 @@ class Tracker:
         self._t = self._check_at = self._added_at = self._sought_at = -math.inf
         self._crowded_at = self._brisk_at = -math.inf
         self._patience = 0.0
-        self._smooth = False
+        self._surprise = math.inf
 
     @property
     def lost(self) -> bool:
@@ -174,25 +175,34 @@ class Tracker:
 
     def _follow(self, frame: Key, elapsed: float) -> None:
         guess = self.pose.moved(self._velocity * min(elapsed, 1))
-        lens, match = self.atlas.lens, None
-        if self._smooth:
-            for key in self.atlas.near(guess, 1):
-                match = self.atlas.aligner.align(key, frame.shot, guess, close=True)
-        if match is None or match.support < STRONG or lens.gap(guess, match.pose) > FORESEEN_PX:
-            match = self._locate(frame.shot, guess)
-        self._smooth = match is not None and lens.gap(guess, match.pose) < FORESEEN_PX / 2
-        if match and (
-            match.support >= STRONG or not self._may_have_stayed or lens.gap(guess, match.pose) < FORESEEN_PX
-        ):
+        match = self._foresee(frame.shot, guess) or self._locate(frame.shot, guess)
+        surprise = self.atlas.lens.gap(guess, match.pose) if match else math.inf
+        self._surprise = max(surprise, min(self._surprise, SHORTCUTS[-1][0]) * 0.7)
+        if match and (match.support >= STRONG or not self._may_have_stayed or surprise < FORESEEN_PX):
             self._move(frame, match, elapsed)
         else:
             self.resting, self.verified = True, False
             self._check(frame, elapsed)
 
+    def _foresee(self, shot: Shot, guess: Pose) -> Match | None:
+        """While the head goes about where it is expected, two levels of the nearest key are enough."""
+        for reach, levels in SHORTCUTS:
+            if self._surprise < 0.75 * reach and (levels[0] == 0 or levels[0] < len(shot.levels)):
+                matches = (
+                    self.atlas.aligner.align(key, shot, guess, levels) for key in self.atlas.near(guess, 1)
+                )
+                match = next(matches, None)
+                sound = match is not None and match.support >= STRONG and match.coarseness == 1
+                return match if match and sound and self.atlas.lens.gap(guess, match.pose) < reach else None
+        return None
+
     def _locate(self, shot: Shot, guess: Pose) -> Match | None:
-        if self._last:
+        return locate(self.atlas, shot, guess, self._last_frame, zooms=self._t - self._brisk_at < 1)
+
+    def _last_frame(self) -> Key | None:
+        if self._last and self._last.shot.avoided is None:
             self._last.shot.avoid(self._avoid(self._last.pose))
-        return locate(self.atlas, shot, guess, self._last, zooms=self._t - self._brisk_at < 1)
+        return self._last
 
     def _stay(self, *, verified: bool) -> None:
         self.verified, self.doubt = verified, None
@@ -202,6 +212,8 @@ class Tracker:
     def _move(self, frame: Key, match: Match, elapsed: float) -> None:
         lens = self.atlas.lens
         self.speed = frame.blur = min(lens.gap(self.pose, match.pose), lens.columns)
+        if self.resting:
+            self._surprise = math.inf
         followed = self.verified and not self.doubt and elapsed > 0
         self._velocity = self.pose.step_to(match.pose) / elapsed if followed else np.zeros(4)
         self.pose = frame.pose = match.pose
@@ -264,13 +276,13 @@ class Tracker:
         self.changes += 1
 
     def _add(self, frame: Key) -> None:
-        rows, columns = (max(1, side // 4) for side in frame.shot.levels[0].shape)
+        rows, columns = (max(1, side // 4) for side in frame.shot.smooth.shape)
         colour = np.array(
             [cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_AREA) for plane in frame.colour]
         )
-        key = Key(
-            Shot(frame.shot.levels[0], self._avoid(frame.pose)), frame.pose, colour, frame.blur, self._t
-        )
+        # In a key, 0 is kept for blanked pixels.
+        smooth = np.maximum(frame.shot.smooth, 1)
+        key = Key(Shot(smooth, self._avoid(frame.pose)), frame.pose, colour, frame.blur, self._t)
         self.correction = self.atlas.add(key)
         if key.pose is not self.pose:
             self.pose = frame.pose = key.pose

@@ -84,10 +84,15 @@ class Warp:
         rows, columns = self.rect.shape
         if picture.shape[1:] == (rows, columns):
             return picture, self._whole
-        padded = np.empty((len(picture), rows, columns), np.uint8)
-        below, right = rows - self.lens.rows, columns - self.lens.columns
-        for plane, target in zip(picture, padded, strict=True):
-            cv2.copyMakeBorder(plane, 0, below, 0, right, cv2.BORDER_REPLICATE, target)
+        padded, high, wide = (
+            np.empty((len(picture), rows, columns), np.uint8),
+            self.lens.rows,
+            self.lens.columns,
+        )
+        padded[:, :high, :wide] = picture
+        if wide < columns:
+            padded[:, :high, wide:] = picture[:, :, -1:]
+        padded[:, high:] = padded[:, high - 1 : high]
         return padded, self._whole
 
     def to_view(self, plane: Bytes) -> Bytes:

@@ -70,7 +70,7 @@ def test_pure_noise_is_no_evidence():
 
 
 def test_a_quiet_room_is_examined_seldom_and_has_nothing_new_to_store(monkeypatch):
-    watch, scene, examined = Watch(), room(seconds=25, fps=4), []
+    watch, scene, examined = Watch(), room(seconds=65, fps=2), []
     watch.run(scene, until=1)
     version, of = watch.follower.version, tracker.Shot.of
     monkeypatch.setattr(tracker.Shot, "of", lambda luma: examined.append(1) or of(luma))
