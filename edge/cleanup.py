@@ -6,7 +6,7 @@ import numpy as np
 from edge.frame import Bytes
 from edge.majority import HALF, MARGIN, vote
 
-_GAP = np.ones((11, 5), np.uint8)
+_GAP = np.ones((9, 3), np.uint8)
 """Taller than wide: a belt, a shelf or a skirting board that matches their clothes cuts people across."""
 _SPECK_PIXELS = 24
 _HOLE_PIXELS = 600

@@ -49,7 +49,7 @@ class Detector:
             raise InputError("there is no background before the first frame: call apply first")
         picture = self._model.background(self._state)
         if self._shape[2:] != (3,):
-            return picture[0].reshape(self._shape)
+            return picture[:1].reshape(self._shape)
         if len(picture) == 1:
             return np.dstack([picture[0]] * 3)
         return np.asarray(cv2.cvtColor(np.dstack(tuple(picture[[0, 2, 1]])), cv2.COLOR_YCrCb2BGR), np.uint8)
