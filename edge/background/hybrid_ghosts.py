@@ -56,7 +56,7 @@ def _edge(plane: Bytes, y: int, x: int) -> int:
 
 @row_kernel
 def _is_ghost(outline: NDArray[Any], hold: Bytes, luma: Bytes, last: Bytes, usual: Bytes) -> bool:
-    """Nowhere held, nearly everywhere still, and with half as much edge again in the background."""
+    """Nowhere held, nearly everywhere still, and with twice as much edge in the background."""
     now = before = moved = 0
     for point in range(len(outline)):
         x, y = outline[point, 0, 0], outline[point, 0, 1]
@@ -65,4 +65,4 @@ def _is_ghost(outline: NDArray[Any], hold: Bytes, luma: Bytes, last: Bytes, usua
         now += _edge(luma, y, x)
         before += _edge(usual, y, x)
         moved += _gap(luma[y, x], last[y, x]) >= STEADY
-    return 2 * before > 3 * now and 4 * moved < len(outline)
+    return before > 2 * now and 4 * moved < len(outline)
