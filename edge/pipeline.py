@@ -14,7 +14,9 @@ from edge.background.driver import Driver
 from edge.cleanup import clean
 from edge.events import Rejection, Report
 from edge.frame import Bytes, Frame, Timing
+from edge.light import reference
 from edge.light.exposure import Exposure, measure
+from edge.light.stage import Scene
 from edge.pantilt import follower
 from edge.pantilt.follower import Sight
 from edge.presence.layout import Layout
@@ -33,7 +35,7 @@ __all__ = ["Memory", "Pipeline", "Report", "warm_up"]
 _LONGEST_STEP_S = 1.5
 _LARGEST_SIDE = 4096
 _SMEARING_SPEED = 100
-"""In pixels a second."""
+"""In pixels a second. A picture smeared by a faster turn is looked at, but nothing is learned from it."""
 
 
 class Pipeline:
@@ -102,11 +104,12 @@ class Pipeline:
 
     def _detect(self, stages: Stages, sight: Sight, exposure: Exposure, timing: Timing) -> list[Rejection]:
         t, dt = timing.t, min(timing.dt, _LONGEST_STEP_S)
-        planes, layout = stages.follower.planes, stages.layout
+        planes, layout, presence = stages.follower.planes, stages.layout, stages.presence
         light, model, held = planes("light"), planes("model"), planes("held")[0][0]
-        lit = stages.light.relight(
-            light, sight.picture, layout.watched, layout.watched_cells, held, exposure, timing
-        )
+        sharp = sight.speed <= _SMEARING_SPEED * timing.interval
+        still = not presence.moving
+        scene = Scene(sight.picture, layout.watched, layout.watched_cells, held, sight.warped, sharp, still)
+        lit = stages.light.relight(light, scene, exposure, timing)
         if lit is None or lit.switched:
             stages.pace.alert(t)
         if lit is None:
@@ -115,18 +118,18 @@ class Pipeline:
             return [Rejection(t, "a sudden upset of the picture, such as a damaged frame")]
         if lit.reseed is not None:
             stages.driver.forget(model, lit.reseed)
-        # A picture smeared by a fast turn is looked at, but nothing is learned from it.
-        sharp = sight.speed <= _SMEARING_SPEED * timing.interval
         frozen = held | layout.unwatched
         mask = stages.driver.step(model, lit.picture, light[0], layout.watched, frozen, dt if sharp else 0)
-        verdict = stages.presence.step(planes("presence"), lit, clean(mask), held, sight, layout, dt)
-        if not lit.switched:  # The mask cannot be trusted until the light has settled.
+        # While the light jumps the mask is unsure, and those at rest are known to be where they were.
+        keep_hold = lit.switched and presence.at_rest
+        verdict = presence.step(planes("presence"), lit, clean(mask), held, sight, layout, dt)
+        if not keep_hold:
             held &= layout.unwatched
-        held |= verdict.hold
+            held |= verdict.hold
         if sharp:
             stages.light.learn(light, lit, held, layout.unwatched, t)
         if sharp and verdict.absorb is not None:
-            absorb = verdict.absorb & layout.watched
+            absorb = verdict.absorb & layout.watched & ~held
             stages.light.absorb(light, lit.picture, absorb)
             stages.driver.forget(model, absorb)
         stages.mask = verdict.mask
@@ -256,9 +259,10 @@ def warm_up(settings: Settings) -> None:
     """Compile, or load, every kernel that these settings need, so that none is compiled while watching."""
     pipeline = Pipeline(settings, every_frame=True)
     scene = np.random.default_rng(0).integers(60, 200, (16, 20), np.uint8).repeat(8, 0).repeat(8, 1)
-    for number in range(4):
+    for number in range(6):
         luma = scene.copy()
-        luma[20:90, : 20 * number] = 10
-        pipeline.process(Frame(luma, None, None, number / 10, full_range=False))
+        luma[20:90, : 10 * number] = 10
+        pipeline.process(Frame(luma, None, None, number / 4, full_range=False))
+    reference.warm_up()
     if settings.pantilt.enabled:
         follower.warm_up()

@@ -15,14 +15,36 @@ debian_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+on_raspberry_pi() { grep -qs 'Raspberry Pi' /proc/device-tree/model; }
+
+create_venv() {
+    local python=python3 sharing=()
+    if on_raspberry_pi; then
+        # The camera library comes only from apt, so the environment must see the system's packages.
+        debian_packages python3-picamera2
+        python=/usr/bin/python3 sharing=(--system-site-packages)
+    fi
+    "$python" -c 'import ensurepip' 2>/dev/null || debian_packages python3 python3-venv
+    "$python" -m venv "${sharing[@]}" "$venv"
+}
+
+locked() {
+    if on_raspberry_pi; then
+        grep -Ev '^(numpy|opencv|contourpy|matplotlib)' "$1"
+        "$root/packaging/pins" | grep -E '^(numpy|opencv)'
+        grep -o '^matplotlib' "$1" | uniq || true
+    else
+        cat "$1"
+    fi
+}
+
 python_environment() {
     local lock=$root/packaging/$1 stamp=$venv/installed-$1 wanted
     wanted=$(cat "$lock" "$root/pyproject.toml" | sha256sum)
     if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
-        python3 -c 'import ensurepip' 2>/dev/null || debian_packages python3 python3-venv
+        [ -x "$venv/bin/pip" ] || create_venv
         echo "Installing the Python dependencies into $venv" >&2
-        [ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
-        "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$lock" >&2
+        "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement <(locked "$lock") >&2
         "$venv/bin/pip" install --quiet --disable-pip-version-check --no-deps --editable "$root" >&2
         echo "$wanted" >"$stamp"
     fi

@@ -4,6 +4,7 @@ Light multiplies a patch of the picture, which adds a constant to its logarithm 
 gradients of that logarithm as they were. Only a change of the scene adds or removes an edge.
 """
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,11 +21,12 @@ UNITS = 80
 _FLOOR = 12
 _LEAST_STEP = 0.17
 _NOISE_MARGIN = 4
+_AROUND = np.ones((3, 3), np.uint8)
 _LEVELS = np.arange(256, dtype=np.float32)
 _LOG = np.round(UNITS * np.log(1 + _LEVELS / _FLOOR)).astype(np.uint8)
 
 
-def compare(half: Bytes, half_reference: Bytes, gain: float, valid: Bytes) -> Bytes:
+def compare(half: Bytes, half_reference: Bytes, gain: float, valid: Bytes, *, warped: bool = False) -> Bytes:
     """Label each cell SAME, NEW_EDGE or LOST_EDGE, from two half-size luma planes.
 
     `gain` roughly matches the first to the second. Only cells in `valid` count towards the noise level.
@@ -34,6 +36,11 @@ def compare(half: Bytes, half_reference: Bytes, gain: float, valid: Bytes) -> By
     # What the camera clips now is clipped in the reference too, so that glare removes no edges.
     _take_logs(half, round(gain * 256), 255, _LOG, logs[0])
     _take_logs(half_reference, 256, min(255, round(gain * 255)), _LOG, logs[1])
+    if warped:
+        # An edge that has only shifted or softened is no change: let the reference meet the picture
+        # as far as its own neighbourhood reaches.
+        lowest, highest = cv2.erode(logs[1], _AROUND), cv2.dilate(logs[1], _AROUND)
+        logs[1] = np.minimum(np.maximum(logs[0], lowest), highest)
     _strongest_changes(logs[0], logs[1], strength, kind)
     _keep_above_noise(strength, valid, round(_LEAST_STEP * UNITS), kind)
     return kind

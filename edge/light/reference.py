@@ -71,3 +71,9 @@ def creep(picture: Bytes, cells: Bytes, hold: Bytes, strides: Bytes, reference: 
                 source, target = picture[channel, y], reference[channel, y]
                 for x in range(held.size):
                     target[x] = towards(target[x], source[x], unless(strides[x], held[x]))
+
+
+def warm_up() -> None:
+    """Compile, or load, the kernel that runs only when the camera returns to ground seen in another light."""
+    planes = np.zeros((6, 1, 1), np.uint8)
+    catch_up(planes[:3], planes[3], planes[4], FIRST_ERA, np.zeros(256, np.int32), planes[5])

@@ -22,7 +22,8 @@ from edge.reduce import NEUTRAL, halve
 PLANES = (
     Plane("reference", depth=3, carried=True, smooth=True),
     Plane("era", carried=True),
-    Plane("field", np.float32, depth=3, cell=gain.PATCH),
+    Plane("field", np.float32, depth=3, cell=gain.PATCH, carried=True),
+    Plane("smeared", carried=True),
 )
 # A change of log gain, or of colourfulness, between two frames that only a switch can make.
 _SWITCH = 0.18
@@ -36,6 +37,22 @@ _STRAIN_S = 3.0
 _CREEP_S = 0.19
 _REFRESH_S = 30.0
 _GREY = 1.0
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One frame in the window, and what the other stages know of it."""
+
+    picture: Bytes
+    seen: Bytes
+    seen_cells: Bytes
+    held: Bytes
+    """The pixels that tracks covered in the last frame."""
+    warped: bool
+    """It has been resampled, so it lies a fraction of a pixel off."""
+    sharp: bool
+    still: bool
+    """Nothing was moving in the last frame."""
 
 
 @dataclass(frozen=True)
@@ -65,51 +82,39 @@ class Light:
         """How much a dim picture, and its noise, is amplified."""
         self._grey: bool | None = None
 
-    def relight(
-        self,
-        state: Planes,
-        picture: Bytes,
-        seen: Bytes,
-        valid: Bytes,
-        held: Bytes,
-        exposure: Exposure,
-        timing: Timing,
-    ) -> Lit | None:
-        """`valid` is `seen` by cells. `held` marks the pixels that occupants covered in the last frame.
+    def relight(self, state: Planes, scene: Scene, exposure: Exposure, timing: Timing) -> Lit | None:
+        """Returns None for a picture in which many edges change at once, out of stillness.
 
-        Returns None for a picture in which many edges change at once. Most such are damaged, and a real
-        change is taken a moment later.
+        Most such are damaged, and a real change is taken a moment later.
         """
         known, eras, field, t = state[0], state[1][0], state[2], timing.t
-        reseed, fresh = self._welcome(state, seen)
-        if fresh is not None:
-            valid = halve(halve(seen & ~fresh))
+        reseed, fresh = self._welcome(state, scene)
+        valid = scene.seen_cells if fresh is None else halve(halve(scene.seen & ~fresh))
         starting = fresh is not None and not (valid == 255).any()
         if starting:
             field[0], field[1:] = math.log(exposure.boost), 0
-        free = _mask((valid == 255) & (halve(halve(held)) == 0))
-        changed, jump = self._fit(picture, known, valid, free, field)
-        jump = jump and not starting
-        if jump:
+        free = _mask((valid == 255) & (halve(halve(scene.held)) == 0))
+        changed, jump = self._fit(scene, known, valid, free, field)
+        if jump and not starting:
             self._switched_at = t
         upset = _share(changed, free)
-        if fresh is None and self._glitch(upset, timing):
+        if fresh is None and scene.still and self._glitch(upset, timing):
             return None
         self._upset, self._upset_at = upset, None
-        relit = _relit(picture, known, field)
+        relit = _relit(scene.picture, known, field)
         if fresh is not None:
             reference.take(relit, fresh, known)
             eras |= fresh & np.uint8(self.era)
-        gain_now = self.boost = exposure.bearable(math.exp(cv2.mean(field[0])[0]))
+        self.boost = exposure.bearable(math.exp(cv2.mean(field[0])[0]))
         misfit = t - self._switched_at < _SETTLE_S and upset > _MISFIT
-        if not (misfit or self._strained(field, gain_now, t)):
-            return Lit(relit, changed, reseed, jump, False, gain_now)
+        if not (scene.sharp and (misfit or self._strained(field, t))):
+            return Lit(relit, changed, reseed, self._switched_at == t, False, self.boost)
         # When the old reference still fits, a changed edge is someone arriving, who must not be learned.
-        kept = held if misfit else held | _around(changed, held.shape)
-        relit = self._rebase(state, picture, seen, kept, exposure.boost if misfit else gain_now)
+        kept = scene.held if misfit else scene.held | _around(changed, scene.held.shape)
+        relit = self._rebase(state, scene.picture, scene.seen, kept, exposure.boost if misfit else self.boost)
         self._relaxed_at, self._upset = t, 0
-        changed = edges.compare(halve(relit[0]), halve(known[0]), 1, valid)
-        return Lit(relit, changed, seen, True, True, gain_now)
+        changed = edges.compare(halve(relit[0]), halve(known[0]), 1, valid, warped=scene.warped)
+        return Lit(relit, changed, scene.seen, True, True, self.boost)
 
     def learn(self, state: Planes, lit: Lit, held: Bytes, unseen: Bytes, t: float) -> None:
         """Mend the reference where its edges are wrong.
@@ -137,26 +142,34 @@ class Light:
         scene[1:, state[1][0] == 0] = NEUTRAL
         return _relit(scene, np.zeros_like(scene), -state[2])
 
-    def _welcome(self, state: Planes, seen: Bytes) -> tuple[Bytes | None, Bytes | None]:
+    def _welcome(self, state: Planes, scene: Scene) -> tuple[Bytes | None, Bytes | None]:
         """Ready the ground that has come into view. Returns what must be reseeded, and what is wholly new."""
-        eras = state[1][0]
+        eras, smeared, seen = state[1][0], state[3][0], scene.seen
+        if scene.warped and scene.sharp and cv2.countNonZero(smeared):
+            # Ground first seen during a fast turn is taken again at the first good look.
+            self.forget(state, smeared & seen & ~scene.held)
+            smeared &= ~seen
         if not reference.count_behind(eras, seen, self.era):
             return None, None
         fresh = _mask(eras == 0) & seen
         reseed = fresh.copy()
+        if not scene.sharp:
+            smeared |= fresh
         if reference.count_behind(eras, seen & ~fresh, self.era):
             gains = 256 * np.exp((self.era - np.arange(256)) / reference.ERAS_PER_UNIT)
             reference.catch_up(state[0], eras, seen, self.era, gains.astype(np.int32), reseed)
         return reseed, fresh
 
     def _fit(
-        self, picture: Bytes, known: Bytes, valid: Bytes, free: Bytes, field: gain.Field
+        self, scene: Scene, known: Bytes, valid: Bytes, free: Bytes, field: gain.Field
     ) -> tuple[Bytes, bool]:
         """Update the field. Returns the cells' edge labels, and whether the light jumped."""
-        half, means = _pyramid(picture)
+        half, means = _pyramid(scene.picture)
         known_half, known_means = _pyramid(known)
         _, typical = gain.overall_change(means[0], known_means[0], _whole_patches(free), field)
-        changed = edges.compare(half, known_half, min(math.exp(typical), gain.MOST_GAIN), valid)
+        changed = edges.compare(
+            half, known_half, min(math.exp(typical), gain.MOST_GAIN), valid, warped=scene.warped
+        )
         usable = _whole_patches(free & _mask(changed == edges.SAME))
         change, _ = gain.overall_change(means[0], known_means[0], usable, field)
         gain.refit(means, known_means, usable, change, field)
@@ -169,9 +182,9 @@ class Light:
         self._upset_at = timing.t if self._upset_at is None else self._upset_at
         return timing.t + timing.interval - self._upset_at < _GLITCH_S
 
-    def _strained(self, field: gain.Field, bearable: float, t: float) -> bool:
+    def _strained(self, field: gain.Field, t: float) -> bool:
         """Whether the gain has long been far from what this picture needs, amplifying noise or clipping."""
-        strain = cv2.norm(field[0] - math.log(bearable), cv2.NORM_L1) + cv2.norm(field[1:], cv2.NORM_L1)
+        strain = cv2.norm(field[0] - math.log(self.boost), cv2.NORM_L1) + cv2.norm(field[1:], cv2.NORM_L1)
         if self._relaxed_at is None or strain < _STRAIN * field[0].size:
             self._relaxed_at = t
         return t - self._relaxed_at > _STRAIN_S

@@ -11,7 +11,17 @@ from edge.frame import Bytes
 from edge.jit import kernel, row_kernel
 from edge.light.edges import CELL, LOST_EDGE, NEW_EDGE
 from edge.presence.boxes import Rect
-from edge.presence.cells import FOREGROUND, LINGERED, QUIET, RESTLESS, RETURNED, TICKS_PER_S, UNREST, Cells
+from edge.presence.cells import (
+    FOREGROUND,
+    JOINED,
+    LINGERED,
+    QUIET,
+    RESTLESS,
+    RETURNED,
+    TICKS_PER_S,
+    UNREST,
+    Cells,
+)
 
 MAX_BLOBS = 48
 """Only the largest are followed, which bounds the cost of a frame of pure noise."""
@@ -27,6 +37,7 @@ class Evidence(NamedTuple):
     """Counts of cells. They add up, so a track in several pieces is judged as one."""
 
     cells: int = 0
+    joined: int = 0
     fill: int = 0
     """255 for each full cell."""
     outline: int = 0
@@ -47,8 +58,14 @@ class Evidence(NamedTuple):
         return self.fill * CELL**2 / 255
 
     @property
+    def thickness(self) -> float:
+        """1 for a sliver that is all outline."""
+        return (self.cells - self.joined) / max(self.outline, 1)
+
+    @property
     def only_light(self) -> bool:
-        return self.changed_edges < _EDGED * self.outline
+        """Edges alone cannot keep a blob alive: the model must see some of it too."""
+        return self.joined == self.cells or self.changed_edges < _EDGED * self.outline
 
     @property
     def ghostly(self) -> bool:
@@ -64,12 +81,12 @@ class Evidence(NamedTuple):
     def bodily(self) -> bool:
         """Thick, and mostly outlined by edges of its own. Leaves, ripples and slivers are neither."""
         outlined = self.new_outline > max(0.4 * self.outline, 1.5 * self.lost_outline)
-        return outlined and self.cells > 1.3 * self.outline
+        return outlined and self.thickness > 1.3
 
     @property
     def striding(self) -> bool:
         """Moving as a whole, not just a hand or a head."""
-        return self.moved > 0.25 * self.outline
+        return self.moved > 0.25 * (self.outline + self.joined / 2)
 
     @property
     def plainly_moving(self) -> bool:
@@ -78,11 +95,11 @@ class Evidence(NamedTuple):
 
     def moving(self, stir: float) -> bool:
         """`stir` is the share of the background's cells that seem to move, through rain or shake."""
-        return self.moved >= 1.5 + 0.03 * self.outline + 3 * stir * self.cells
+        return self.moved >= 1.5 + 0.03 * self.outline + min(3 * stir, 0.2) * self.cells
 
 
 _COUNTS = Evidence._fields
-_CELLS, _FILL, _OUTLINE, _NEW, _LOST, _CHANGED, _MOVED, _RESTLESS, _RETURNED, _SUM_X, _SUM_Y = range(
+_CELLS, _JOINED, _FILL, _OUTLINE, _NEW, _LOST, _CHANGED, _MOVED, _RESTLESS, _RETURNED, _SUM_X, _SUM_Y = range(
     len(_COUNTS)
 )
 _LEFT, _TOP, _RIGHT, _BOTTOM = range(len(_COUNTS), len(_COUNTS) + 4)
@@ -130,7 +147,7 @@ def _label(
     count = stirring = calm = 0
     for y in range(rows):
         for x in range(columns):
-            if fill[y, x] < FOREGROUND:
+            if fill[y, x] < JOINED:
                 moved = history[QUIET, y, x] < _JUST_MOVED_TICKS
                 stirring += moved & (edges[y, x] == 0)
                 calm += (not moved) & (valid[y, x] == 255)
@@ -168,12 +185,12 @@ def _flood(
             for i in range(x - 1, x + 2):
                 if not (0 <= j < rows and 0 <= i < columns) or valid[j, i] != 255:
                     continue
-                if fill[j, i] < FOREGROUND:
-                    outline |= j == y or i == x
-                elif labels[j, i] == 0 and history[QUIET, j, i] >= quiet_ticks:
+                outline |= fill[j, i] < FOREGROUND <= fill[y, x] and (j == y or i == x)
+                if fill[j, i] >= JOINED and labels[j, i] == 0 and history[QUIET, j, i] >= quiet_ticks:
                     labels[j, i], waiting[count] = label, j << 16 | i
                     count += 1
         row[_CELLS] += 1
+        row[_JOINED] += fill[y, x] == JOINED
         row[_FILL] += fill[y, x]
         row[_OUTLINE] += outline
         row[_NEW] += outline and edges[y, x] == NEW_EDGE

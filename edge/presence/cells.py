@@ -33,6 +33,8 @@ RETURNED  ticks left in which it counts as just back in view.
 """
 FOREGROUND = 80
 """The share of a cell's pixels, out of 255, that makes it foreground."""
+JOINED = FOREGROUND - 1
+"""The fill of a cell that is part of a blob by its edge alone. It has no say in the outline."""
 RESTART = 255
 RESTLESS = 64
 _LEAST_MOVE = 10
@@ -92,7 +94,8 @@ class CellWatch:
         patient, deaf = 255 * (dt < _PATIENT_S), 255 * lit.switched
         _note_movement(cast(Bytes, luma), valid, ticks, least_move, patient, deaf, history)
         fill = halve(halve(mask))
-        _fill_out(fill, lit.edges, held, history)
+        if not lit.switched:
+            _fill_out(fill, lit.edges, held, history)
         _note_foreground(fill, valid, ticks, history)
         if self.tick // TICKS_PER_S != self._last_tick // TICKS_PER_S:
             _note_restlessness(valid, history)
@@ -157,7 +160,7 @@ def _fill_out(fill: Bytes, edges: Bytes, held: Bytes, history: Bytes) -> None:
         for x in range(fills.size):
             new = unless(at_least(kinds[x], NEW_EDGE), at_least(kinds[x], NEW_EDGE + 1))
             part = unless(both(new, holds[CELL * x]), at_least(unrest[x], 2 * RESTLESS))
-            fills[x] = most(fills[x], both(part, FOREGROUND))
+            fills[x] = most(fills[x], both(part, JOINED))
 
 
 @row_kernel
@@ -166,7 +169,7 @@ def _note_foreground(fill: Bytes, valid: Bytes, ticks: int, history: Bytes) -> N
         fills, shown, lingered, returned = fill[y], valid[y], history[LINGERED, y], history[RETURNED, y]
         for x in range(fills.size):
             fills[x] = both(fills[x], at_least(shown[x], 255))
-            lingered[x] = both(plus(most(lingered[x], 1), ticks), at_least(fills[x], FOREGROUND))
+            lingered[x] = both(plus(most(lingered[x], 1), ticks), at_least(fills[x], JOINED))
             returned[x] = minus(returned[x], ticks)
 
 

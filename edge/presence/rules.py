@@ -50,7 +50,7 @@ def objection(track: Track, rules: Occupancy, view_area: float) -> str | None:
         return TOO_BRIEF
     if track.found and track.arrived:
         return None
-    if rules.mode == "objects" and track.settled and track.evidence.cells > track.evidence.outline:
+    if rules.mode == "objects" and track.settled and track.evidence.thickness > 1:
         return None
     strictness = 2 ** ((50 - rules.sensitivity) / 25)
     evidence = track.evidence

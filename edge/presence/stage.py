@@ -48,6 +48,15 @@ class Presence:
             not (track.counted and track.settled) and not track.hidden_s for track in self.tracker.tracks
         )
 
+    @property
+    def moving(self) -> bool:
+        return any(track.moving for track in self.tracker.tracks)
+
+    @property
+    def at_rest(self) -> bool:
+        occupants = [track for track in self.tracker.tracks if track.counted]
+        return bool(occupants) and all(track.at_rest for track in occupants)
+
     def look_away(self, dt: float, *, out_of_view: bool) -> None:
         """A frame that shows nothing. Occupants keep their places, and are checked when sight returns."""
         for track in self.tracker.tracks:
