@@ -117,7 +117,7 @@ class Tracker:
             )
         else:
             self._follow(frame, elapsed)
-        if self.former and self._t - self._sought_at >= 1:
+        if self.former and (self.doubt or self._t - self._sought_at >= 1):
             self._seek_former(self.former, frame, elapsed)
         self.atlas.shelve(self._t)
         self._anchor = None

@@ -4,10 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
+from edge.capture.simulated import Turn
 from edge.pantilt.align import ZOOM_FREE
+from edge.pantilt.follower import warm_up
 from edge.pantilt.geometry import HOME, Lens, lattice
-from edge.pantilt.lucas_kanade import OUTSIDE, agree, describe, track
+from edge.pantilt.lucas_kanade import OUTSIDE, agree, describe, least_share, stayed, track
+from edge.pantilt.sampling import pack, sample
 from edge.pantilt.warp import grid_of, knots, warped
+from tests.support.following import room, watched
 
 
 def texture(rows, columns, seed=0):
@@ -58,3 +62,13 @@ def test_the_majority_decides_the_movement():
     estimate, misses = agree((points - lens.centre) / lens.focal, found, grips, np.full(80, 0.6), ZOOM_FREE)
     assert estimate / lens.focal == pytest.approx(step, abs=2e-4)
     assert np.array_equal(misses > 1, walker)
+
+
+def test_warming_up_leaves_nothing_to_compile():
+    warm_up()
+    kernels = describe, track, agree, stayed, least_share, pack, sample
+    assert [len(kernel.signatures) for kernel in kernels] == [1] * len(kernels)
+    watched(
+        room(Turn(0.3, 40, zoom=2, seconds=1), Turn(2, 120, seconds=0), seconds=3)
+    ).follower.panorama().picture()
+    assert [len(kernel.signatures) for kernel in kernels] == [1] * len(kernels)

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measure the pose error and the cost of following the camera, on the simulated room.
 
 Prints the table in docs/pan-tilt.md. The cost is CPU time on one core, with the default method's planes in
