@@ -36,7 +36,7 @@ def has_arrived(track: Track, view_area: float) -> bool:
 
 
 def _is_bulky(track: Track, view_area: float) -> bool:
-    """With no movement to go by, it must be unmistakable. A slightly wrong pose leaves slivers along edges."""
+    """With no movement to go by, it must be unmistakable: a slightly wrong pose leaves slivers."""
     return track.evidence.bodily and track.size > _BULKY * view_area and track.sound_s >= SETTLE_S / 2
 
 

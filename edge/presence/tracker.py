@@ -111,7 +111,7 @@ def _assign(
 
 
 def _candidates(track: Track, reach: Rect, blobs: list[Blob], dt: float) -> Iterator[Pair]:
-    """Each blob within reach, with the track's claim to it as its body (below 0: none) and the area shared."""
+    """Each blob within reach, with the claim to it as the body (below 0: none) and the area shared."""
     near = [(shared, blob) for blob in blobs if (shared := reach.shared(blob.box)) > 0]
     if track.missing_s:
         # It cannot have got anywhere else without moving.

@@ -37,7 +37,7 @@ class Occupancy(Section):
     )
     sensitivity: int = setting(50, "Higher accepts fainter outlines and shorter movements.", remote=True, ge=0, le=100)
     min_size: float = setting(
-        0.0025, "The smallest object that counts.", unit="of the picture", remote=True, ge=0, le=1
+        0.0015, "The smallest object that counts.", unit="of the picture", remote=True, ge=0, le=1
     )
     max_size: float = setting(
         1.0, "The largest object that counts.", unit="of the picture", remote=True, ge=0, le=1
