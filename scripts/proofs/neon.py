@@ -16,6 +16,7 @@ import sys
 
 CORES = ("cortex-a53", "cortex-a72", "cortex-a76")
 SCALAR = {
+    "background.hybrid_ghosts._is_ghost": "walks the outline of a blob",
     "pantilt.lucas_kanade.least_share": "sums over a few dozen points",
     "presence.blobs._label": "a flood fill over cells",
     "presence.cells._note_returns": "a few comparisons for each cell",
