@@ -14,7 +14,8 @@ from typing import Protocol, TypeVar
 
 from edge.errors import InputError
 from edge.pipeline import Pipeline, warm_up
-from edge.service.store import CHANGES_FILE, read_changes, set_aside, write_changes
+from edge.service.changes import CHANGES_FILE, read_changes, write_changes
+from edge.service.store import set_aside
 from edge.service.worker import Worker
 from edge.settings.remote import Stack
 from edge.settings.schema import Settings
@@ -47,11 +48,12 @@ class Loop(Protocol):
 class Control:
     def __init__(self, loop: Loop, local: Stack, folder: Path | None) -> None:
         """With no folder, changes last only until the daemon stops."""
-        self._loop, self._local, self._folder = loop, local, folder
+        self._loop, self._folder = loop, folder
         self._worker = Worker("control", backlog=MAX_WAITING)
         self._room = threading.Semaphore(MAX_WAITING - 2)
-        self._stored = self._read()
-        self._stack = local.restored(self._stored)
+        self._stored: list[Tree] | None = []
+        """What is on disk, or None if that must be written again whatever the changes are."""
+        self._stack = local.restored(self._read(folder)) if folder else local
         # First in the queue, so that no request is served before there is a pipeline.
         self._go = threading.Event()
         self._prepared = self._submit(self._prepare)
@@ -147,17 +149,12 @@ class Control:
         self._stack = stack
         return self._store()
 
-    def _read(self) -> list[Tree]:
-        if not self._folder:
-            return []
-        try:
-            return read_changes(self._folder)
-        except ValueError as error:
-            set_aside(self._folder / CHANGES_FILE, error)
-            return []
-        except OSError as error:
-            # To go on without them would uncover the privacy areas that were drawn on the page.
-            raise InputError(f"{self._folder / CHANGES_FILE}: cannot be read: {error.strerror}") from None
+    def _read(self, folder: Path) -> list[Tree]:
+        stored = read_changes(folder)
+        if stored.damage:
+            set_aside(folder / CHANGES_FILE, stored.damage)
+        self._stored = stored.records if stored.in_step else None
+        return stored.records
 
     def _store(self) -> str:
         records = self._stack.records()

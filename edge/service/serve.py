@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from edge.capture import open_source
 from edge.errors import InputError
+from edge.service.changes import guard_pictures
 from edge.service.daemon import Daemon
 from edge.service.feed import Feed
 from edge.service.logs import calm_logging
@@ -53,7 +54,12 @@ def create_outputs(settings: Settings) -> list[Output]:
 def serve(config: Path | None, overrides: Sequence[str], *, stores: bool = True) -> NoReturn:
     """Run until SIGTERM, Ctrl-C or the end of a recording. SIGHUP reads the configuration again."""
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
-    Service(lambda: Stack.local(read_layers(config, overrides)), stores).run()
+
+    def read() -> Stack:
+        local = Stack.local(read_layers(config, overrides))
+        return guard_pictures(local) if stores else local
+
+    Service(read, stores).run()
     # Finalising Python is slow with numba loaded, and can crash if a thread is in a driver or the compiler.
     sys.stderr.flush()
     os._exit(0)

@@ -1,7 +1,7 @@
 """Changes made while the daemon runs. They lie above the user's file, which is never rewritten."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from edge.settings.validate import SettingError, check_keys, validate
 log = logging.getLogger(__name__)
 REMOTE = "remote"
 METHOD = ("detector", "method")
+PICTURE_SWITCHES = (("mqtt", "snapshots"), ("web", "enabled"), ("recording", "enabled"))
 
 
 @dataclass(frozen=True)
@@ -48,16 +49,24 @@ class Stack:
             elif value != {}:
                 # Until the next start, the latest word wins even over the command line.
                 put(released, key, None)
-        command_line = Layer(self.command_line.name, _without(self.command_line.tree, released))
-        return self._with(wanted, command_line)
+        return self._with(wanted, self._command_line_without(released))
 
     def without_tuning(self) -> "Stack":
         """The stack with no remote changes but those to the shapes of areas."""
         shapes: Tree = {}
         for key, value in leaves(self.changes):
-            if key[0] in AREAS and not (len(key) > 2 and key[2] in Occupancy.model_fields):
+            if _is_shape(key):
                 put(shapes, key, value)
         return self._with(merge(flatten(self.files), shapes), self.command_line)
+
+    def without_pictures(self, why: str) -> "Stack":
+        """The local layers, with all that shows, sends or records a picture switched off."""
+        off: Tree = {}
+        released: Tree = {}
+        for key in PICTURE_SWITCHES:
+            put(off, key, False)
+            put(released, key, None)
+        return Stack.local([*self.files, Layer(why, off), self._command_line_without(released)])
 
     def records(self) -> list[Tree]:
         """The changes, each with the value that the files had when it was made."""
@@ -66,12 +75,13 @@ class Stack:
             {"key": list(key), "value": value, "was": find(local, key)} for key, value in leaves(self.changes)
         ]
 
-    def restored(self, records: Iterable[Tree]) -> "Stack":
+    def restored(self, records: Sequence[Tree]) -> "Stack":
         """The stack with earlier changes, except those that the user has overruled in a file since."""
         local, changes = flatten(self.files), dict[str, Any]()
-        for record in records:
-            key = tuple(record["key"])
-            if find(local, key) == record["was"]:
+        keyed = {tuple(record["key"]): record for record in records}
+        edited = {_unit(key) for key, record in keyed.items() if find(local, key) != record["was"]}
+        for key, record in keyed.items():
+            if _unit(key) not in edited:
                 put(changes, key, record["value"])
             else:
                 log.info("%s was edited in the file, which overrules its remote change", dotted(key))
@@ -95,6 +105,14 @@ class Stack:
             tree = merge(tree, {"detector": {"options": None}})
         return Stack(self.files, changes, command_line, validate(tree))
 
+    def _command_line_without(self, keys: Tree) -> Layer:
+        """The command line less these keys, and less any table that they leave empty."""
+        rest: Tree = {}
+        for key, value in leaves(merge(self.command_line.tree, keys)):
+            if value != {}:
+                put(rest, key, value)
+        return Layer(self.command_line.name, rest)
+
     def _own_method(self) -> str:
         return find(flatten(self.files), METHOD) or Detector().method
 
@@ -109,13 +127,13 @@ class Stack:
             raise SettingError(key, f"must be one of {', '.join(CORE_METHODS)}")
 
 
-def _without(tree: Tree, keys: Tree) -> Tree:
-    """The tree less these keys, and less any table that they leave empty."""
-    rest: Tree = {}
-    for key, value in leaves(merge(tree, keys)):
-        if value != {}:
-            put(rest, key, value)
-    return rest
+def _is_shape(key: Key) -> bool:
+    return key[0] in AREAS and not (len(key) > 2 and key[2] in Occupancy.model_fields)
+
+
+def _unit(key: Key) -> Key:
+    """What is overruled together. The file's corners on a remote view would lie somewhere else."""
+    return key[:2] if _is_shape(key) else key
 
 
 def _drop(changes: Tree, culprit: Key) -> Tree:

@@ -8,8 +8,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from edge.errors import InputError
 from edge.redact import HIDDEN
-from edge.service.store import CHANGES_FILE, read_changes
+from edge.service.changes import CHANGES_FILE, guard_pictures, read_changes
 from edge.settings.catalog import AREAS, declarations, public
 from edge.settings.load import origin, read_layers
 from edge.settings.remote import Stack
@@ -23,10 +24,13 @@ def stored_stack(config: Path | None, overrides: Sequence[str]) -> Stack:
     local = Stack.local(read_layers(config, overrides))
     folder = local.settings.state.folder(local.settings.device)
     try:
-        return local.restored(read_changes(folder))
-    except (OSError, ValueError) as error:
-        log.warning("Remote changes are left out, since %s cannot be read: %s", folder / CHANGES_FILE, error)
+        stored = read_changes(folder)
+    except InputError as error:
+        log.warning("Remote changes are left out: %s", error)
         return local
+    if stored.damage:
+        log.warning("%s cannot be used (%s)", folder / CHANGES_FILE, stored.damage)
+    return guard_pictures(local).restored(stored.records)
 
 
 def as_toml(stack: Stack, changed_only: bool) -> str:

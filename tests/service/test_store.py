@@ -8,10 +8,10 @@ import pytest
 
 from edge.events import ZoneState
 from edge.service import memory
+from edge.service.changes import read_changes, write_changes
 from edge.service.memory import Keeper
 from edge.service.outputs import State
 from edge.service.serve import memory_file
-from edge.service.store import read_changes, write_changes
 from edge.settings.load import load_settings
 
 RECORDS = [{"key": ["occupancy", "sensitivity"], "value": 7, "was": None}]
@@ -50,7 +50,7 @@ def test_death_in_the_middle_of_a_write_leaves_the_old_file(tmp_path):
     assert (
         subprocess.run([sys.executable, "-c", dying, tmp_path / "remote.json"]).returncode == -signal.SIGKILL
     )
-    assert read_changes(tmp_path) == RECORDS
+    assert read_changes(tmp_path).records == RECORDS
     write_changes(tmp_path, [])
     assert [path.name for path in tmp_path.iterdir()] == ["remote.json"]
 
@@ -60,8 +60,7 @@ def test_death_in_the_middle_of_a_write_leaves_the_old_file(tmp_path):
 )
 def test_damaged_changes_are_recognised(tmp_path, text):
     (tmp_path / "remote.json").write_text(text)
-    with pytest.raises(ValueError):
-        read_changes(tmp_path)
+    assert read_changes(tmp_path).damage
 
 
 def test_memory_is_private_and_its_age_ignores_a_stepped_clock(stored, monkeypatch):

@@ -126,3 +126,10 @@ def test_each_value_is_shown_with_its_layer():
     lines = [" ".join(line.split()) for line in as_toml(changed, changed_only=False).splitlines()]
     wanted = ["sensitivity = 70 # remote", "clear_after_s = 20.0 # home.toml", 'password = "***" # --set']
     assert {*wanted, "loop = false # default", "[zones.door]"} <= set(lines)
+
+
+def test_corners_edited_in_the_file_do_not_keep_a_remote_view():
+    moved = stack().patched({"zones": {"door": SQUARE | {"view": [40, 0], "sensitivity": 5}}})
+    edited = {"zones": {"door": {"polygon": [[0, 0], [0.5, 0], [1, 1]]}}}
+    door = restarted(moved, edited).settings.zones["door"]
+    assert (door.polygon[1], door.view, door.sensitivity) == ((0.5, 0), (0, 0), 5)
