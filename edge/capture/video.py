@@ -10,6 +10,7 @@ from av.container import InputContainer
 
 from edge.capture.decoding import SIZE_LIMIT, Converter, Packet, video_stream
 from edge.capture.source import Recording, Shots
+from edge.capture.timing import Timekeeper
 from edge.settings.source import Source as SourceSettings
 
 log = logging.getLogger(__name__)
@@ -18,8 +19,6 @@ _USUAL_FPS = 25
 _DECLARE_THEIR_LENGTH = {"mov", "matroska", "avi", "flv"}
 _LENGTH_SLACK_S = 1
 _WARN_EVERY_S = 60
-_LONGEST_GAP_S = 3600
-"""A longer step between frames, or one backwards, is a break in the timestamps and not in time."""
 
 
 class VideoFile(Recording):
@@ -33,7 +32,8 @@ class VideoFile(Recording):
         self._converter = Converter()
         with self._open() as container:
             stream = self._stream(container)
-            self.fps = float(stream.guessed_rate or stream.average_rate or _USUAL_FPS)
+            # Where few pictures have a stamp, FFmpeg guesses the rate of the stamps.
+            self.fps = float(max(stream.guessed_rate or 0, stream.average_rate or 0) or _USUAL_FPS)
             self.duration_s = container.duration / av.time_base if container.duration else None
             if stream.width:
                 self._check_size(stream.height, stream.width)
@@ -58,15 +58,13 @@ class VideoFile(Recording):
         return stream
 
     def _play(self) -> Shots:
-        t, step, last_stamp, offset = None, 1 / (self.fps or _USUAL_FPS), 0.0, 0.0
+        t, keeper = None, Timekeeper(1 / (self.fps or _USUAL_FPS))
         quiet_until = 0.0
         with self._open() as container:
             reader = _Reader(container, self._stream(container), self._threads)
             for picture in reader:
-                stamp = picture.time or 0.0
-                if t is None or not 0 < stamp - last_stamp <= _LONGEST_GAP_S:
-                    offset = (0 if t is None else t + step) - stamp
-                t, last_stamp = round(stamp + offset, 9), stamp
+                decoded = None if picture.dts is None else float(picture.dts * (picture.time_base or 0))
+                t = keeper.time(picture.time, decoded)
                 if reader.damaged and t > quiet_until:
                     quiet_until = t + _WARN_EVERY_S
                     log.warning("%s: passed over damaged video before %.1f s", self.name, t)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from edge.capture import SourceError, open_source
+from edge.capture.timing import Timekeeper
 from edge.errors import InputError
 from edge.settings.source import Source
 from tests.support.videos import chart, quarters, write_picture, write_video
@@ -99,6 +100,20 @@ def test_time_runs_on_where_size_and_timestamps_break(tmp_path):
     frames = read(tmp_path / "joined.ts")
     assert [len(frame.y) for frame in frames] == [64] * 5 + [96] * 5
     assert times(frames) == pytest.approx(np.arange(10) / 10)
+
+
+@pytest.mark.parametrize("suffix", [".avi", ".asf", ".mpg"])
+def test_reordered_pictures_keep_their_times_where_the_file_has_few_stamps(tmp_path, suffix):
+    pictures = [np.roll(chart(), number, axis=1) for number in range(200)]
+    found = times(read(write_video(tmp_path / f"a{suffix}", pictures, 25, preset="veryfast")))
+    assert found == sorted(set(found))
+    assert found[8:] == pytest.approx(np.arange(8, 200) / 25)
+
+
+def test_coarse_and_jittery_stamps_do_not_stretch_time():
+    for stamps in ([n // 10 for n in range(101)], [n / 10 - 0.15 * (n % 4 == 3) for n in range(101)]):
+        keeper = Timekeeper(0.1)
+        assert [keeper.time(stamp, None) for stamp in stamps] == pytest.approx(np.arange(101) / 10)
 
 
 def test_a_bare_stream_without_timestamps_plays_at_its_rate(tmp_path):

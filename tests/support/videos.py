@@ -28,10 +28,12 @@ def quarters(picture):
     return np.array([picture[rows * y // 4, columns * x // 4] for y in (1, 3) for x in (1, 3)], int)
 
 
-def write_video(path, frames, fps=10, *, codec="libx264", pixels="yuv420p", times=None, muxer=None):
+def write_video(
+    path, frames, fps=10, *, codec="libx264", pixels="yuv420p", times=None, muxer=None, preset="ultrafast"
+):
     """`frames` are Frames or BGR pictures, of one size. `times` gives each its own time."""
     with av.open(f"file:{path}", "w", options=muxer or {}) as container:
-        options = {"preset": "ultrafast", "crf": "16"} if codec == "libx264" else {}
+        options = {"preset": preset, "crf": "16"} if codec == "libx264" else {}
         stream = container.add_stream(codec, fps, options)
         stream.pix_fmt = pixels
         stream.codec_context.time_base = TICK if times else Fraction(1, fps)
