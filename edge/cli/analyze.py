@@ -10,6 +10,7 @@ from edge.cli.options import PATH, settings_options
 @click.command()
 @click.argument("source")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+@click.option("--rejections", is_flag=True, help="With --json, also print what raised no alert.")
 @click.option("--fps", metavar="N", help="The frame rate of a folder of frames.  [default: 25]")
 @click.option("--masks", type=PATH, metavar="DIR", help="Analyse every frame, and write its mask here.")
 @click.option("--poses", type=PATH, metavar="FILE", help="Write where the camera points, as CSV.")
@@ -19,6 +20,7 @@ from edge.cli.options import PATH, settings_options
 def analyze(
     source: str,
     as_json: bool,
+    rejections: bool,
     fps: str | None,
     config: Path | None,
     overrides: tuple[str, ...],
@@ -35,4 +37,5 @@ def analyze(
 
     from edge.replay.replay import replay
 
-    replay(settings, {f"--{name}": path for name, path in outputs.items() if path}, config, as_json=as_json)
+    paths = {f"--{name}": path for name, path in outputs.items() if path}
+    replay(settings, paths, config, as_json=as_json, rejections=rejections)

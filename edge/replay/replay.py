@@ -15,7 +15,9 @@ from edge.replay.timeline import Timeline
 from edge.settings.schema import Settings
 
 
-def replay(settings: Settings, paths: Mapping[str, Path], config: Path | None, *, as_json: bool) -> None:
+def replay(
+    settings: Settings, paths: Mapping[str, Path], config: Path | None, *, as_json: bool, rejections: bool
+) -> None:
     """Print the timeline, and write the outputs in `paths`, which are keyed by their option."""
     with open_source(settings.source, replay=True) as source, ExitStack() as cleanup:
         if source.live:
@@ -26,7 +28,7 @@ def replay(settings: Settings, paths: Mapping[str, Path], config: Path | None, *
         from edge.replay.outputs import OUTPUTS
 
         pipeline = Pipeline(settings, every_frame="--masks" in paths)
-        timeline = Timeline(list(settings.zones), as_json=as_json)
+        timeline = Timeline(list(settings.zones), as_json=as_json, rejections=rejections)
         # Whatever ends the replay, all that was found until then is kept.
         cleanup.callback(lambda: _print(list(timeline.summary())))
         outputs = [OUTPUTS[option](path, source, pipeline, settings) for option, path in paths.items()]

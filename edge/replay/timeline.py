@@ -25,8 +25,9 @@ class Spell:
 
 
 class Timeline:
-    def __init__(self, zones: Sequence[str], *, as_json: bool) -> None:
-        self._as_json = as_json
+    def __init__(self, zones: Sequence[str], *, as_json: bool, rejections: bool) -> None:
+        """The summary always tells of rejections. JSON has none, and holds only events unless asked."""
+        self._as_json, self._prints_rejections = as_json, as_json and rejections
         self._occupied: dict[str, list[Spell]] = {zone: [] for zone in ("all", *zones)}
         self._rejected: dict[str, list[Spell]] = defaultdict(list)
         self._open: dict[str, Spell] = {}
@@ -40,7 +41,7 @@ class Timeline:
             spell.end = report.t
         lines = [self._event(event) for event in report.events]
         for rejection in report.rejections:
-            if self._begins_spell(rejection) and self._as_json:
+            if self._begins_spell(rejection) and self._prints_rejections:
                 box = rejection.box and [round(side, 3) for side in rejection.box]
                 told = {"type": "rejection", "t": round(report.t, 3), "reason": rejection.reason}
                 lines.append(json.dumps({**told, "boxes": [box] if box else []}))

@@ -51,15 +51,16 @@ def test_the_timeline_is_readable_and_the_stored_state_untouched(clip, tmp_path)
 
 
 def test_rejections_are_told_as_spells():
-    def tell(as_json):
-        timeline = Timeline([], as_json=as_json)
+    def tell(as_json, rejections=False):
+        timeline = Timeline([], as_json=as_json, rejections=rejections)
         lines = []
         for t in (1, 1.5, 3, 9):
             rejected = (Rejection(t, "too small", (0.2, 0.4, 0.4, 0.5)),)
             lines += timeline.add(Report(t, (), {}, False, False, "ok", View(), (), rejected))
         return [*lines, *timeline.summary()]
 
-    assert [(line["type"], line["t"]) for line in map(json.loads, tell(True))] == [
+    assert not tell(True)
+    assert [(line["type"], line["t"]) for line in map(json.loads, tell(True, rejections=True))] == [
         ("rejection", 1),
         ("rejection", 9),
     ]
