@@ -21,6 +21,7 @@ from edge.pipeline import Pipeline, Report
 from edge.service.control import Control, is_tuning
 from edge.service.feed import Feed
 from edge.service.memory import Keeper
+from edge.service.news import reconciled
 from edge.service.outputs import Moment, Notice, Output, State
 from edge.service.status import Meter
 from edge.settings.remote import Stack
@@ -159,17 +160,18 @@ class Daemon:
         frame, self._last_frame = newest
         report = self._report = self._process(frame)
         self._meter.frames += 1
-        camera_was = self._state.camera
+        before, events = self._state, report.events
         self._update(State("ok", report.tracking, report.tamper, report.dark, self._known(report)))
-        if camera_was == "lost":
+        if before.camera == "lost":
+            events = tuple(reconciled(events, before, self._state, frame.t, "the camera is back"))
             log.info("The camera is back")
             self._camera_event("ok", frame.t, "pictures arrive again")
         moment = Moment(frame, report, self._settings)
-        for event in report.events:
+        for event in events:
             self._tell("event", Notice(event, self._last_frame), moment)
         self._tell("frame", moment)
         # A frame later, so that copying the memory does not hold up the news.
-        if self._keeper and not report.events:
+        if self._keeper and not events:
             self._keeper.consider(self._pipeline, self._state, frame.t)
 
     def _process(self, frame: Frame) -> Report:
@@ -248,7 +250,7 @@ class Daemon:
 
     def _expire(self, blind_s: float) -> None:
         """A dead camera must not leave a sensor on for ever. To it, every zone is out of view."""
-        zones = dict(self._state.zones)
+        before, zones = self._state, dict(self._state.zones)
         defaults = self._settings.occupancy
         rules = {name: zone.rules(defaults) for name, zone in self._settings.zones.items()}
         for name, rule in ({"all": defaults} | rules).items():
@@ -256,7 +258,9 @@ class Daemon:
                 zones[name] = ZoneState(visible=False, available=False)
             elif name in zones and blind_s > rule.motion_clear_after_s:
                 zones[name] = replace(zones[name], motion=False)
-        self._update(replace(self._state, zones=zones))
+        self._update(replace(before, zones=zones))
+        for event in reconciled((), before, self._state, self._feed.now(), "the camera is lost"):
+            self._tell("event", Notice(event, time.monotonic()), None)
 
     def _camera_event(self, state: Literal["ok", "lost"], t: float, reason: str) -> None:
         self._tell("event", Notice(Event("camera", state, t, reason=reason), time.monotonic()), None)

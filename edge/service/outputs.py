@@ -78,7 +78,7 @@ class Output:
         """The state has changed. Comes before the events that changed it."""
 
     def event(self, notice: Notice, moment: Moment | None) -> None:
-        """Something happened. An event about the camera has no moment."""
+        """Something happened. An event about the camera, or for want of one, has no moment."""
 
     def frame(self, moment: Moment) -> None:
         """Every analysed frame, after its events."""

@@ -52,6 +52,10 @@ def test_without_a_camera_it_ticks_takes_changes_and_lets_occupancy_expire(tmp_p
         witness.wait_frames(2)
     assert [event.state for event in witness.events if event.type == "camera"] == ["lost", "ok"]
     assert witness.times == sorted(witness.times)
+    for kind in ("occupancy", "motion"):
+        told = [event.state for event in witness.events if event.type == kind]
+        assert told == (["on", "off"] * len(told))[: max(2, len(told))], "each change has one event"
+        assert (told[-1] == "on") == getattr(witness.now.zones["all"], kind)
 
 
 def test_a_broken_output_does_not_stop_detection(tmp_path, caplog):

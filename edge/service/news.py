@@ -1,0 +1,28 @@
+"""Keeps the events equal to the changes of state where the daemon, and not the pipeline, makes those."""
+
+from collections.abc import Iterable, Iterator
+
+from edge.events import Event, EventType
+from edge.service.outputs import State
+
+_KINDS: tuple[EventType, ...] = ("occupancy", "motion", "visible")
+
+
+def reconciled(events: Iterable[Event], old: State, new: State, t: float, reason: str) -> Iterator[Event]:
+    """The events less those that repeat the old state, and then one for each change that they leave out."""
+    told = _states(old)
+    for event in events:
+        if told.get((event.type, event.zone)) != event.state:
+            told[event.type, event.zone] = event.state
+            yield event
+    for (kind, zone), state in _states(new).items():
+        if told.get((kind, zone), state) != state:
+            yield Event(kind, state, t, zone, reason)
+
+
+def _states(state: State) -> dict[tuple[EventType, str | None], str]:
+    return {
+        (kind, name): "on" if getattr(zone, kind) else "off"
+        for name, zone in state.zones.items()
+        for kind in _KINDS
+    }
