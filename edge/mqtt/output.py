@@ -36,8 +36,9 @@ class MqttOutput(Output):
         client_id = f"edgewatch-{control.settings.device.id}"
         self._connection = Connection(partial(self._dialer.connect, client_id, will), self._session)
         reception = Reception(control.settings, self._on_request, self._on_flood, self._on_presence)
+        # No device id has a dot, so this cannot be another device's client id.
         self._listener: Connection = Connection(
-            partial(self._dialer.connect, f"{client_id}-in"), reception, self._connection
+            partial(self._dialer.connect, f"{client_id}.in"), reception, self._connection
         )
         self._connection.start()
         self._listener.start()
