@@ -24,6 +24,7 @@ import llvmlite
 import numba
 import numpy as np
 from numba.core import compiler, config, serialize
+from numba.core.runtime import rtsys
 
 log = logging.getLogger(__name__)
 FORMAT = 1
@@ -52,7 +53,8 @@ class KernelCache:
         self._dispatcher = dispatcher
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Stored code needs only the runtime. The compiler's own tables take 0.2 s and 15 MB to load.
+        rtsys.initialize(context)
         name, recipe = self._name(signature, context), self._recipe()
         for folder in folders():
             with suppress(OSError):
