@@ -32,8 +32,7 @@ class VideoFile(Recording):
         self._converter = Converter()
         with self._open() as container:
             stream = self._stream(container)
-            # Where few pictures have a stamp, FFmpeg guesses the rate of the stamps.
-            self.fps = float(max(stream.guessed_rate or 0, stream.average_rate or 0) or _USUAL_FPS)
+            self.fps = _rate(stream)
             self.duration_s = container.duration / av.time_base if container.duration else None
             if stream.width:
                 self._check_size(stream.height, stream.width)
@@ -74,6 +73,12 @@ class VideoFile(Recording):
             raise self._error("holds no frame that can be decoded")
         if reader.broken:
             raise self._error(f"breaks off at {t:.1f} s: the rest is missing or damaged")
+
+
+def _rate(stream: av.VideoStream) -> float:
+    # Where few pictures have a stamp, FFmpeg's guess is the rate of the stamps.
+    agreed = stream.average_rate if stream.average_rate == stream.codec_context.framerate else None
+    return float(agreed or stream.guessed_rate or stream.average_rate or _USUAL_FPS)
 
 
 class _Reader:
