@@ -29,7 +29,6 @@ MAX_WAITING = 64
 COMMANDS: dict[str, Callable[[Pipeline], None]] = {
     "relearn": lambda pipeline: pipeline.relearn(),
     "clear": lambda pipeline: pipeline.clear(),
-    "confirm_zones": lambda pipeline: pipeline.confirm_zones(),
 }
 
 
@@ -43,6 +42,8 @@ class Loop(Protocol):
     def call(self, function: Callable[[Pipeline], T]) -> Future[T]: ...
 
     def adopt(self, settings: Settings) -> Future[None]: ...
+
+    def confirm_zones(self) -> Future[None]: ...
 
 
 class Control:
@@ -68,7 +69,7 @@ class Control:
         return self._submit(lambda: self._change(self._stack.patched(patch, privacy=privacy)))
 
     def command(self, name: str) -> Answer:
-        """Run `reset_tuning`, or one of COMMANDS."""
+        """Run `reset_tuning`, `confirm_zones`, or one of COMMANDS."""
         return self._submit(partial(self._command, name))
 
     def call(self, function: Callable[[Pipeline], T]) -> Future[T]:
@@ -126,10 +127,13 @@ class Control:
     def _command(self, name: str) -> str:
         if name == "reset_tuning":
             return self._change(self._stack.without_tuning())
-        if name not in COMMANDS:
-            known = ", ".join([*COMMANDS, "reset_tuning", "snapshot"])
+        if name == "confirm_zones":
+            self._loop.confirm_zones().result()
+        elif name in COMMANDS:
+            self.call(COMMANDS[name]).result()
+        else:
+            known = ", ".join([*COMMANDS, "confirm_zones", "reset_tuning", "snapshot"])
             raise InputError(f"unknown command {name[:80]!r}; the commands are {known}")
-        self.call(COMMANDS[name]).result()
         log.info("Command: %s", name)
         return ""
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Literal, NamedTuple, TypeVar
 
-from edge.events import Event, ZoneState
+from edge.events import Event, Tracking, ZoneState
 from edge.frame import Frame
 from edge.pipeline import Pipeline, Report
 from edge.service.control import Control, is_tuning
@@ -36,6 +36,7 @@ OPENING_S = 3
 """How much longer than `source.timeout_s` the first frame may take before the camera is called lost."""
 DOUBT_S = 30
 """For this long after a start, the broker's old word on a zone stands if the camera has no new one."""
+_TURNED_DEG = 0.5
 
 
 class Trial(NamedTuple):
@@ -105,6 +106,9 @@ class Daemon:
         self.post(partial(self._try, settings, outcome))
         return outcome
 
+    def confirm_zones(self) -> Future[None]:
+        return self.call(self._confirm_zones)
+
     def due(self, t: float) -> bool:
         return self._pipeline.due(t)
 
@@ -132,6 +136,10 @@ class Daemon:
         self._pipeline = Pipeline(self._settings)
         if self._keeper and not self._keeper.recall(self._pipeline):
             self._pipeline = Pipeline(self._settings)
+        if self._keeper:
+            self._keeper.configure(self._settings)
+            if self._keeper.adrift:
+                log.warning("The home view is lost. Point the camera at it, and confirm the zones.")
         self._meter = Meter()
         self._began = self._last_frame = time.monotonic()
         self._status_at = self._began + FIRST_STATUS_S
@@ -166,6 +174,9 @@ class Daemon:
             events = tuple(reconciled(events, before, self._state, frame.t, "the camera is back"))
             log.info("The camera is back")
             self._camera_event("ok", frame.t, "pictures arrive again")
+        elif (before.tracking or "ok") != report.tracking:
+            reason = "the zones were confirmed" if report.tracking == "ok" else "the stored view was damaged"
+            events = tuple(reconciled(events, before, self._state, frame.t, reason))
         moment = Moment(frame, report, self._settings)
         for event in events:
             self._tell("event", Notice(event, self._last_frame), moment)
@@ -187,7 +198,18 @@ class Daemon:
             self._keeper = None
             raise
         self._conclude(None)
+        if self._keeper and self._keeper.adrift:
+            tracking: Tracking = "lost" if report.tracking == "lost" else "check_zones"
+            return replace(report, tracking=tracking, view=replace(report.view, sure=False))
         return report
+
+    def _confirm_zones(self, pipeline: Pipeline) -> None:
+        pipeline.confirm_zones()
+        if self._keeper and self._keeper.adrift:
+            self._keeper.confirm()
+            view = self._report and self._report.view
+            if view and max(abs(view.yaw_deg), abs(view.pitch_deg)) > _TURNED_DEG:
+                self._pipeline = Pipeline(self._settings)
 
     def _known(self, report: Report) -> dict[str, ZoneState]:
         if self._last_frame - self._began > DOUBT_S:
@@ -216,6 +238,7 @@ class Daemon:
             self._feed.period_s = 1 / self._settings.detector.max_fps
             if self._keeper and self._settings.privacy != trial.old.privacy:
                 self._keeper.invalidate()
+                self._keeper.configure(self._settings)
             self._tell("settings", self._settings)
             trial.outcome.set_result(None)
 
@@ -279,6 +302,6 @@ class Daemon:
 
     def _keep_last(self) -> None:
         if self._keeper:
-            if self._report:
+            if self._report and not self._keeper.adrift:
                 self._keeper.keep(self._pipeline)
             self._keeper.stop(timeout_s=0.5)

@@ -1,17 +1,21 @@
 """Keeps the pipeline's memory on disk, so that a restart knows who was in the room."""
 
 import logging
+import os
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from edge.pantilt.survey import on_picture
 from edge.pipeline import Memory, Pipeline
 from edge.service.allowance import Allowance
 from edge.service.outputs import State
 from edge.service.store import set_aside, write_atomically
 from edge.service.worker import Worker
+from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)
 FORMAT = 1
@@ -38,6 +42,9 @@ class Keeper:
         self._occupied: set[str] = set()
         self._routine_at = SETTLE_S
         self._stale = False
+        self._marker = path.with_name(path.name + ".unconfirmed")
+        self.adrift = os.access(self._marker, os.F_OK)
+        """The home view was lost with a damaged file, so privacy areas may now lie on other ground."""
 
     def recall(self, pipeline: Pipeline) -> bool:
         """Hand a new pipeline what was stored. If False, the pipeline may hold part of it."""
@@ -59,15 +66,30 @@ class Keeper:
 
     def discard(self, reason: object) -> None:
         if self._path.exists():
+            self.adrift = True
+            with suppress(OSError):
+                self._marker.touch(0o600)
             set_aside(self._path, reason)
+
+    def confirm(self) -> None:
+        """The present view is home."""
+        if self.adrift:
+            self.adrift, self._stale = False, True
+            with suppress(OSError):
+                self._marker.unlink()
+
+    def configure(self, settings: Settings) -> None:
+        """With no privacy area that could be misplaced, there is nothing to confirm."""
+        if not settings.pantilt.enabled or all(map(on_picture, settings.privacy.values())):
+            self.confirm()
 
     def invalidate(self) -> None:
         """What is stored must be replaced soon, as when a privacy area has been added."""
         self._stale = True
 
     def consider(self, pipeline: Pipeline, state: State, t: float) -> None:
-        if not state.zones:
-            return  # What was recalled is still being checked.
+        if not state.zones or self.adrift:
+            return  # What was recalled is still being checked, or what is private is not known.
         occupied = {name for name, zone in state.zones.items() if zone.occupancy}
         moving = any(zone.motion for zone in state.zones.values())
         self._moved |= moving

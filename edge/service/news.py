@@ -21,8 +21,7 @@ def reconciled(events: Iterable[Event], old: State, new: State, t: float, reason
 
 
 def _states(state: State) -> dict[tuple[EventType, str | None], str]:
-    return {
-        (kind, name): "on" if getattr(zone, kind) else "off"
-        for name, zone in state.zones.items()
-        for kind in _KINDS
-    }
+    states: dict[tuple[EventType, str | None], str] = {("tracking", None): state.tracking or "ok"}
+    for name, zone in state.zones.items():
+        states |= {(kind, name): "on" if getattr(zone, kind) else "off" for kind in _KINDS}
+    return states

@@ -2,12 +2,14 @@
 
 import pytest
 
+from edge.pictures import is_withheld
 from edge.service.changes import read_changes, write_changes
+from edge.service.outputs import Output
 from tests.support.broker import Broker, free_port
 from tests.support.command import invoke
 from tests.support.daemon import ROOT, run_daemon
 from tests.support.stage import Stage, watching
-from tests.support.waiting import PATIENCE_S
+from tests.support.waiting import PATIENCE_S, until
 
 CORNERS = [[0.7, 0], [1, 0], [1, 1]]
 WINDOW = {"key": ["privacy", "window", "polygon"], "value": CORNERS, "was": None}
@@ -68,3 +70,32 @@ def test_with_both_copies_damaged_no_picture_leaves_until_the_user_says_so(ruine
 def test_config_tells_why_pictures_are_off(ruined):
     shown = invoke("config", "--set", f"state.directory={ruined}", "--set", "mqtt.snapshots=true")
     assert "snapshots = false # privacy.json is damaged" in " ".join(shown.split())
+
+
+class Onlooker(Output):
+    def __init__(self):
+        self.withheld = []
+
+    def frame(self, moment):
+        self.withheld.append(is_withheld(moment.report, moment.settings))
+
+
+def test_with_the_home_view_lost_pictures_wait_until_the_zones_are_confirmed(tmp_path):
+    (tmp_path / "memory.npz").write_bytes(b"\0" * 100)
+    private, onlooker = f"privacy.window.polygon={CORNERS}", Onlooker()
+    with watching(Stage(), tmp_path, private, outputs=[onlooker]) as witness:
+        witness.wait_frames(3)
+    with watching(Stage(), tmp_path, private, outputs=[onlooker]) as witness:
+        witness.wait_frames(3)
+        assert all(onlooker.withheld)
+        witness.control.command("confirm_zones").result(PATIENCE_S)
+        until(lambda: not onlooker.withheld[-1])
+    assert [event.state for event in witness.events if event.type == "tracking"] == ["check_zones", "ok"]
+    with watching(Stage(), tmp_path, private) as witness:
+        assert witness.now.tracking == "ok"
+
+
+def test_with_nothing_private_a_lost_home_view_needs_no_confirming(tmp_path):
+    (tmp_path / "memory.npz").write_bytes(b"\0" * 100)
+    with watching(Stage(), tmp_path) as witness:
+        assert witness.now.tracking == "ok"

@@ -77,7 +77,7 @@ def test_memory_is_private_and_its_age_ignores_a_stepped_clock(stored, monkeypat
 def test_damaged_memory_is_set_aside(stored, spoil, caplog):
     stored.write_bytes(spoil(stored.read_bytes()))
     assert not Keeper(stored).recall(Mind())
-    assert [path.name for path in stored.parent.iterdir()] == ["memory.npz.damaged"]
+    assert {path.name for path in stored.parent.iterdir()} == {"memory.npz.damaged", "memory.npz.unconfirmed"}
     assert "set aside" in caplog.text
 
 
