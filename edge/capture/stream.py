@@ -145,7 +145,9 @@ def _checked(url: str) -> str:
     except ValueError:
         valid = False
     if not valid:
-        raise InputError(f"{redact(url)}: the address needs a host, and any port must be 1 to 65535")
+        # With its @ forgotten, a password stands where the port would, and `redact` cannot know it.
+        shown = redact(url) if login else f"{scheme}://{rest.partition(':')[0]}"
+        raise InputError(f"{shown}: the address needs a host, and any port must be 1 to 65535")
     return url
 
 

@@ -1,5 +1,6 @@
 """Zones, ignored areas and privacy areas."""
 
+from collections import Counter
 from copy import copy
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Optional
@@ -31,6 +32,9 @@ class Outline(Section):
         spokes = [(x - x0, y - y0) for x, y in polygon[1:]]
         if sum(abs(ax * by - ay * bx) for (ax, ay), (bx, by) in pairwise(spokes)) < 1e-6:
             raise ValueError("encloses nothing: its corners lie on one line")
+        edges = Counter(frozenset(edge) for edge in pairwise((*polygon, polygon[0])) if edge[0] != edge[1])
+        if not any(count % 2 for count in edges.values()):
+            raise ValueError("encloses nothing: it goes over each of its edges twice")
         return polygon
 
 

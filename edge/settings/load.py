@@ -128,7 +128,7 @@ def parse_key(text: str) -> Key:
 
 def _assignment(text: str) -> Tree:
     name, equals, value = text.partition("=")
-    if not equals or "://" in name:
+    if not equals or ":" in name:
         # What follows a colon or a space may be a password.
         shown = name.replace(":", " ").split()[:1]
         raise InputError(f"--set {''.join(shown)}: must look like key=value")

@@ -28,7 +28,13 @@ def updated(page: str) -> str:
 
 def _row(declaration: Declaration) -> str:
     default = "" if declaration.default in (None, "", {}, ()) else f"`{literal(declaration.default)}`"
-    cells = (f"`{declaration.key[-1]}`", default, _values(declaration), "yes" * declaration.remote, declaration.help)
+    cells = (
+        f"`{declaration.key[-1]}`",
+        default,
+        _values(declaration),
+        "yes" * declaration.remote,
+        declaration.help,
+    )
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 from typing import Annotated, NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import AfterValidator, SecretStr, field_validator
 
@@ -53,12 +53,18 @@ class Address(NamedTuple):
     password: SecretStr
 
 
-def broker_address(url: str) -> Address:
-    """Take apart `mqtt://user:password@host:port`, of which only the host is needed."""
+def _split(url: str) -> tuple[str, str, str, str]:
+    """The scheme, the user name, the password and the rest."""
     scheme, _, rest = url.strip().partition("://") if "://" in url else ("mqtt", "", url.strip())
     # Split at the last @ first: people paste passwords with @, / and # in them unescaped.
     login, _, place = rest.rpartition("@")
     username, _, password = login.partition(":")
+    return scheme, unquote(username), unquote(password), place
+
+
+def broker_address(url: str) -> Address:
+    """Take apart `mqtt://user:password@host:port`, of which only the host is needed."""
+    scheme, username, password, place = _split(url)
     try:
         parts = urlsplit(f"//{place}")
         port = PORTS[scheme.lower()] if parts.port is None else parts.port
@@ -68,7 +74,7 @@ def broker_address(url: str) -> Address:
         usable = False
     if not usable:
         raise ValueError("must look like mqtt://host:1883, or mqtts://host:8883 for TLS")
-    return Address(host, port, PORTS[scheme.lower()] == 8883, unquote(username), SecretStr(unquote(password)))
+    return Address(host, port, PORTS[scheme.lower()] == 8883, username, SecretStr(password))
 
 
 class Mqtt(Section):
@@ -94,6 +100,8 @@ class Mqtt(Section):
     @field_validator("broker")
     @classmethod
     def _well_formed(cls, url: str) -> str:
-        if url:
-            broker_address(url)
-        return url
+        if not url or not broker_address(url).password.get_secret_value():
+            return url
+        # Spelled by the book, so that the password is known for one wherever the address is shown.
+        scheme, username, password, place = _split(url)
+        return f"{scheme}://{quote(username, safe='@')}:{quote(password, safe='')}@{place}"

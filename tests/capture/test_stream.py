@@ -167,3 +167,8 @@ def test_an_impossible_address_is_refused_at_once(url):
     with pytest.raises(InputError, match="address") as caught:
         watch(url)
     assert "hidden" not in str(caught.value)
+
+
+def test_a_password_without_its_at_sign_is_not_shown():
+    with pytest.raises(InputError, match=r"^rtsp://admin: the address needs a host"):
+        open_source(Source(url="rtsp://admin:hunter2/127.0.0.1/stream"))

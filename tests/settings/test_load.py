@@ -159,3 +159,21 @@ def test_public_settings_hold_no_password():
     tree = public(load_settings(None, given))
     assert "hunter2" not in str(tree)
     assert tree["source"]["url"].endswith("@camera/a")
+
+
+@pytest.mark.parametrize("login", ["u:/hunter2", "u:a hunter2", 'u:a"hunter2', "mqtt://u:a b://hunter2%2541"])
+def test_a_brokers_password_is_hidden_however_it_was_typed(login):
+    typed = f"{login}@127.0.0.1:1"
+    settings = load_settings(None, [f"mqtt.broker={typed}"])
+    assert "hunter2" not in str(public(settings))
+    assert broker_address(settings.mqtt.broker) == broker_address(typed)
+
+
+def test_a_password_after_a_colon_is_not_echoed():
+    with pytest.raises(InputError, match=r"^--set mqtt\.password: must look like key=value$"):
+        load_settings(None, ["mqtt.password:hunter2=="])
+
+
+def test_a_polygon_that_only_retraces_itself_is_refused():
+    with pytest.raises(InputError, match=r"zones\.a\.polygon: encloses nothing"):
+        load_settings(None, ["zones.a.polygon=[[0, 0], [1, 0], [1, 1], [1, 0]]"])
