@@ -24,4 +24,18 @@ def demo(broker: str | None, config: Path | None, overrides: tuple[str, ...]) ->
 
     # An id of its own keeps the demo off the topics of this board's real camera.
     own = assignments({"device.id": f"demo-{default_id()}", "source.url": "simulated", "mqtt.broker": broker})
-    serve(config, [*PRESETS, *own, *overrides], stores=False)
+    given = [*PRESETS, *own, *overrides]
+    serve(config, [*given, *_free_port(config, given)], stores=False)
+
+
+def _free_port(config: Path | None, given: list[str]) -> list[str]:
+    """The demo must start beside the service, or another demo. As a setting, its port is in every link."""
+    from edge.settings.load import load_settings
+
+    web = load_settings(config, given).web
+    if not web.enabled or "port" in web.model_fields_set:
+        return []
+    from edge.web.ports import reserve
+
+    web.required_password()  # An open address without one is refused before anything listens on it.
+    return [f"web.port={reserve(web.host, web.port)}"]

@@ -1,23 +1,20 @@
 """The daemon's web output. On the loop's thread it only notes things, or passes them to the server's."""
 
-import errno
 import logging
-import os
-import socket
 import time
 import uuid
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from edge.errors import InputError
 from edge.service.control import Control
 from edge.service.outputs import Moment, Notice, Output, State, Status
 from edge.service.worker import Worker
 from edge.settings.schema import Settings
 from edge.web.app import create_app
 from edge.web.history import store
-from edge.web.server import Server, listen
+from edge.web.ports import listen
+from edge.web.server import Server
 from edge.web.site import Site
 
 if TYPE_CHECKING:
@@ -34,7 +31,6 @@ class WebOutput(Output):
     def __init__(self, settings: Settings, recorder: "Recorder | None" = None) -> None:
         self._web, self._recorder = settings.web, recorder
         self._password = settings.web.required_password()
-        self._any_port = settings.source.url == "simulated" and "port" not in settings.web.model_fields_set
         self._file = settings.state.folder(settings.device) / "timeline.json" if recorder else None
         self._disk = Worker("timeline", backlog=1)
         self._server: Server | None = None
@@ -42,15 +38,14 @@ class WebOutput(Output):
         self._stored_version, self._stored_at = 0, time.monotonic()
 
     def start(self, control: Control) -> None:
-        listener = self._listen()
-        server = Server(listener)
+        server = Server(listen(self._web.host, self._web.port))
         self._site = Site(control, server.loop, self._recorder)
         self._later = server.loop.call_soon_threadsafe
         if self._file:
             self._site.history.restore(self._file)
         server.start(create_app(self._site, self._password, server.in_use))
         self._server = server
-        log.info("The page is at %s", self._web.model_copy(update={"port": listener.getsockname()[1]}).link())
+        log.info("The page is at %s", self._web.link())
 
     def settings(self, settings: Settings) -> None:
         site = self._site
@@ -92,18 +87,6 @@ class WebOutput(Output):
             self._later(self._store)
             self._server.stop(timeout_s=0.6)
             self._disk.stop(timeout_s=0.4)
-
-    def _listen(self) -> socket.socket:
-        host, port = self._web.host, self._web.port
-        try:
-            return listen(host, port)
-        except OSError as error:
-            if self._any_port and error.errno == errno.EADDRINUSE:
-                # The demo must start even beside the service, or beside another demo.
-                return listen(host, 0)
-            key = "web.port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "web.host"
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
-            raise InputError(f"{key}: cannot listen on {host} port {port}: {cause}") from None
 
     def _remember(self, change: Callable[[], object]) -> None:
         """The history belongs to the server's thread."""

@@ -15,12 +15,6 @@ IDLE_S = 30
 _SILENT = logging.Logger("edge.web.protocol", logging.CRITICAL + 1)
 
 
-def listen(host: str, port: int) -> socket.socket:
-    """Raises OSError."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
-
-
 class Server:
     def __init__(self, listener: socket.socket) -> None:
         self.loop = asyncio.new_event_loop()

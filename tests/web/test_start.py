@@ -1,12 +1,15 @@
 """The page as the commands start it, or do not."""
 
+import json
 import re
 import subprocess
 import sys
+from functools import partial
 
-from tests.support.broker import free_port
-from tests.support.daemon import Running, run_daemon
+from tests.support.broker import Broker, free_port
+from tests.support.daemon import ROOT, Running, run_daemon
 from tests.support.page import Site
+from tests.support.waiting import until
 
 IMPORTED = """
 import sys
@@ -21,12 +24,19 @@ def test_by_default_none_of_it_is_imported():
     assert subprocess.check_output([sys.executable, "-c", IMPORTED], text=True).strip() == "[]"
 
 
-def test_two_demos_each_print_an_address_that_works(tmp_path):
-    with Running(tmp_path, "demo") as one, Running(tmp_path, "demo") as other:
-        ports = set()
-        for demo in (one, other):
-            demo.wait_for_log("The page is at")
-            ports.add(int(re.search(r"http://127.0.0.1:(\d+)/", demo.log)[1]))
+def test_two_demos_each_print_an_address_that_works_and_give_it_to_home_assistant(tmp_path):
+    def demo(name):
+        return Running(tmp_path, "demo", "--broker", broker.url, "--set", f"device.id={name}")
+
+    with Broker(tmp_path) as broker, demo("one") as one, demo("other") as other:
+        listener, ports = broker.listen(ROOT), set()
+        for name, running in (("one", one), ("other", other)):
+            running.wait_for_log("The page is at")
+            address = re.search(r"http://127.0.0.1:(\d+)/", running.log)
+            ports.add(int(address[1]))
+            announced = partial(listener.last, f"homeassistant/device/{name}/config")
+            until(announced, "the discovery")
+            assert json.loads(announced())["device"]["configuration_url"] == address[0]
         assert [Site(port, None).get("/").status for port in ports] == [200, 200]
 
 
