@@ -147,3 +147,27 @@ def test_on_a_phone_one_signs_in_edits_by_touch_and_plays_a_clip(visit, tmp_path
         press(page, "Delete")
         expect(page.locator("#areas button")).to_have_count(0)
         assert not control.settings.privacy
+
+
+def test_an_event_plays_from_just_before_itself_and_a_slip_of_the_keys_changes_nothing(visit, tmp_path):
+    stage = Stage()
+    with serving(stage, tmp_path, "recording.enabled=true", "occupancy.sensitivity=60") as site:
+        page = visit(site)
+        site.configure({"occupancy": {"sensitivity": 70}})
+        page.get_by_label("Tuning").check()
+        field = page.get_by_label("Sensitivity", exact=True)
+        expect(field).to_have_value("70")
+        field.press_sequentially("e")
+        field.press("Tab")
+
+        site.witness.wait_frames(80)
+        stage.enter()
+        site.witness.wait_occupancy(True)
+        site.witness.wait_frames(3)
+        assert site.ask("POST", "/api/clips").status == 200
+        page.get_by_label("Events").check()
+        page.locator("#event-list").get_by_role("button", name="Play").click()
+        video = page.locator("video")
+        until(lambda: video.evaluate("video => video.played.length"), "the clip to play")
+        assert video.evaluate("video => video.played.start(0)") > 2
+        assert site.witness.control.settings.occupancy.sensitivity == 70

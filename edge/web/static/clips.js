@@ -6,6 +6,8 @@ import { $, button, element, redrawEach } from "./dom.js";
 import { store, watch } from "./store.js";
 import { duration, moment } from "./words.js";
 
+const LEAD_S = 5;
+
 // The name of a clip that shows this time.
 export const clipAt = (time) =>
   store.recording?.clips.find((clip) => !clip.hidden && clip.time <= time && time <= clip.time + clip.seconds)?.name;
@@ -13,9 +15,11 @@ export const clipAt = (time) =>
 const remove = (name) =>
   confirmThat("Delete", "delete this clip", "It cannot be brought back.", () => request("DELETE", `clips/${name}`));
 
-export function play(name) {
+// From the start, or from shortly before the time `at`: one clip can hold minutes of events.
+export function play(name, at = 0) {
   const { title, time } = store.recording.clips.find((clip) => clip.name === name);
-  const video = element("video", { src: `api/clips/${name}.mp4`, controls: true, autoplay: true, muted: true, playsInline: true });
+  const src = `api/clips/${name}.mp4#t=${Math.max(0, at - time - LEAD_S).toFixed(1)}`;
+  const video = element("video", { src, controls: true, autoplay: true, muted: true, playsInline: true });
   const actions = element(
     "div",
     { className: "actions" },

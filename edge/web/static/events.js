@@ -45,7 +45,7 @@ function row(event) {
     element("p", {}, event.reason),
     element("p", { className: "faint" }, event.when + lasted),
   );
-  const clip = event.clip && button("Play", () => play(event.clip));
+  const clip = event.clip && button("Play", () => play(event.clip, event.second));
   return element("li", { className: `entry ${tone}` }, event.pictured && thumbnail(event), words, clip);
 }
 
@@ -55,7 +55,13 @@ function draw() {
   const rows = events
     .filter(({ group }) => $("groups").querySelector(`[name=${group}]`).checked)
     .sort((one, other) => other.time - one.time)
-    .map(({ time, ...event }) => ({ ...event, when: moment(time), pictured: pictured.includes(event.id), clip: clipAt(time) }));
+    .map(({ time, ...event }) => ({
+      ...event,
+      second: Math.floor(time),
+      when: moment(time),
+      pictured: pictured.includes(event.id),
+      clip: clipAt(time),
+    }));
   redrawEach($("event-list"), rows.length ? rows : [{ empty: "Nothing has happened yet." }], row);
 }
 

@@ -32,7 +32,9 @@ function slider({ minimum, maximum, kind, default: usual }) {
 function numberControl(declaration, label, change) {
   const { minimum: min, maximum: max, kind } = declaration;
   const field = element("input", { type: "number", min, max, step: kind === "integer" ? 1 : "any" });
-  field.onchange = () => change(field.value === "" ? null : field.valueAsNumber);
+  // Text that is no number reads as "" too, and must not be taken for a wish to have the default back.
+  field.onchange = () =>
+    field.validity.badInput ? field.reportValidity() : change(field.value === "" ? null : field.valueAsNumber);
   if (min === null || max === null) return { field, show: (value) => (field.value = value) };
   const scale = slider(declaration);
   const below = element("input", { type: "range", max: NOTCHES, ariaLabel: `${label} slider` });
