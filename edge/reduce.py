@@ -11,11 +11,11 @@ from edge.jit import kernel
 NEUTRAL = 128
 
 
-def halve(plane: Bytes) -> Bytes:
+def halve(plane: Bytes, target: Bytes | None = None) -> Bytes:
     """Average each 2x2 square. OpenCV vectorises this one ratio, so repeating it beats one larger step."""
-    rows, columns = max(plane.shape[0] // 2, 1), max(plane.shape[1] // 2, 1)
+    rows, columns = plane.shape[0] // 2 or 1, plane.shape[1] // 2 or 1
     return cast(
-        Bytes, cv2.resize(plane[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+        Bytes, cv2.resize(plane[: 2 * rows, : 2 * columns], (columns, rows), target, 0, 0, cv2.INTER_AREA)
     )
 
 
@@ -55,6 +55,9 @@ class Reducer:
 def _fit(plane: Bytes, target: Bytes) -> None:
     rows, columns = target.shape
     while plane.shape[0] >= 2 * rows and plane.shape[1] >= 2 * columns:
+        if (plane.shape[0] // 2, plane.shape[1] // 2) == target.shape:
+            halve(plane, target)
+            return
         plane = halve(plane)
     cv2.resize(plane, (columns, rows), target, interpolation=cv2.INTER_LINEAR)
 

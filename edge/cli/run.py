@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from edge.cli.options import settings_options
+from edge.footprint import lasting
 
 broker_option = click.option(
     "--broker", metavar="mqtt://HOST:PORT", help="Publish to this broker. With none, events are printed."
@@ -28,6 +29,7 @@ def run(source: str | None, broker: str | None, config: Path | None, overrides: 
 
     A file plays once, in real time. SIGHUP reads the configuration again.
     """
-    from edge.service.serve import serve
+    with lasting():
+        from edge.service.serve import serve
 
     serve(config, [*overrides, *assignments({"source.url": source, "mqtt.broker": broker})])

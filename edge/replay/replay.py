@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from edge.capture import Source, open_source
 from edge.errors import InputError
+from edge.footprint import lasting
 from edge.replay.paths import check_paths
 from edge.replay.timeline import Timeline
 from edge.settings.schema import Settings
@@ -24,8 +25,9 @@ def replay(
             raise InputError(f"{source.name}: is live; analyze takes a recording, and `run` watches a camera")
         check_paths(paths, [path for path in (source.path, config) if path])
         # These load numba, which a mistyped name should not have to wait for.
-        from edge.pipeline import Pipeline
-        from edge.replay.outputs import OUTPUTS
+        with lasting():
+            from edge.pipeline import Pipeline
+            from edge.replay.outputs import OUTPUTS
 
         pipeline = Pipeline(settings, every_frame="--masks" in paths)
         timeline = Timeline(list(settings.zones), as_json=as_json, rejections=rejections)

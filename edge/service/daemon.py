@@ -16,6 +16,7 @@ from queue import Empty, SimpleQueue
 from typing import Literal, NamedTuple, TypeVar
 
 from edge.events import Event, Tracking, ZoneState
+from edge.footprint import release
 from edge.frame import Frame
 from edge.pipeline import Pipeline, Report
 from edge.service.control import Control, is_tuning
@@ -82,6 +83,10 @@ class Daemon:
 
     # For any thread, and for signal handlers.
 
+    @property
+    def seeing(self) -> bool:
+        return self._state.camera == "ok"
+
     def stop(self) -> None:
         self._running = False
         self.post(lambda: None)
@@ -140,6 +145,7 @@ class Daemon:
             self._keeper.configure(self._settings)
             if self._keeper.adrift:
                 log.warning("The home view is lost. Point the camera at it, and confirm the zones.")
+        release()
         self._meter = Meter()
         self._began = self._last_frame = time.monotonic()
         self._status_at = self._began + FIRST_STATUS_S
@@ -225,7 +231,7 @@ class Daemon:
         except Exception as error:
             self._conclude(error)
             return
-        if self._state.camera != "ok" or is_tuning(old, settings):
+        if not self.seeing or is_tuning(old, settings):
             self._conclude(None)
 
     def _conclude(self, error: Exception | None) -> None:

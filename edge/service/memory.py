@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from edge.footprint import release
 from edge.pantilt.survey import on_picture
 from edge.pipeline import Memory, Pipeline
 from edge.service.allowance import Allowance
@@ -124,6 +125,10 @@ class Keeper:
         except OSError as error:
             self._version = None
             log.warning("Cannot write %s: %s. Detection goes on.", self._path, error.strerror)
+        # These copies are as large as the mosaic.
+        memory.clear()
+        arrays.clear()
+        release()
 
 
 def _boot() -> str:

@@ -5,11 +5,13 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 from edge.capture import open_source
 from edge.errors import InputError
+from edge.footprint import share_one_heap
 from edge.service.changes import guard_pictures
 from edge.service.daemon import Daemon
 from edge.service.feed import Feed
@@ -53,6 +55,7 @@ def create_outputs(settings: Settings) -> list[Output]:
 
 def serve(config: Path | None, overrides: Sequence[str], *, stores: bool = True) -> NoReturn:
     """Run until SIGTERM, Ctrl-C or the end of a recording. SIGHUP reads the configuration again."""
+    share_one_heap()
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
 
     def read() -> Stack:
@@ -86,6 +89,7 @@ class Service:
 
     def _assemble(self, local: Stack) -> Daemon:
         settings = local.settings
+        self._credentials = _credentials(settings)
         outputs = create_outputs(settings)
         calm_logging()
         feed = Feed(settings.source)
@@ -105,7 +109,8 @@ class Service:
         try:
             local = self._read()
             old, new = self._local.settings, local.settings
-            if new.model_dump(exclude=LIVE_SECTIONS) == old.model_dump(exclude=LIVE_SECTIONS):
+            live = new.model_dump(exclude=LIVE_SECTIONS) == old.model_dump(exclude=LIVE_SECTIONS)
+            if live and _credentials(new) == self._credentials:
                 daemon.control.reload(local).result()
             else:
                 create_outputs(new)
@@ -115,6 +120,17 @@ class Service:
             log.info("Reloaded the configuration")
         except InputError as error:
             log.error("Not reloaded; the old settings stay in force: %s", error)
+
+
+def _credentials(settings: Settings) -> dict[str, tuple[int, int, int]]:
+    """Tells whether a password file or a certificate was replaced, which changes no setting."""
+    mqtt, stamps = settings.mqtt, {}
+    for name in (settings.web.password_file, mqtt.password_file, mqtt.ca_file, mqtt.cert_file, mqtt.key_file):
+        with suppress(OSError, ValueError):
+            if name and (path := Path(name)).is_file():
+                status = path.stat()
+                stamps[name] = status.st_ino, status.st_size, status.st_ctime_ns
+    return stamps
 
 
 def memory_file(settings: Settings, folder: Path, live: bool) -> Path | None:
