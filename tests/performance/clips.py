@@ -1,0 +1,71 @@
+"""The benchmark's videos, encoded as cameras do it: no B-frames, and a key frame every two seconds."""
+
+from itertools import cycle, islice
+from pathlib import Path
+
+import av
+
+from edge.capture.decoding import packet_of
+from edge.capture.simulated import MIDDLE, Person, Scene, Turn
+from edge.pictures.convert import to_bgr
+
+VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")
+FPS = 10
+CODECS = {
+    "H.264": ("libx264", {"preset": "veryfast", "crf": "23"}),
+    "MJPEG": ("mjpeg", {"qmax": "5"}),
+    "Raw": ("rawvideo", {}),
+}
+
+
+def filmed(path):
+    with av.open(f"file:{path}") as container:
+        yield from container.decode(video=0)
+
+
+def simulated(*parts, seconds, size=(640, 480)):
+    for frame in Scene(*parts, seconds=seconds, width=size[0], height=size[1], fps=FPS):
+        yield av.VideoFrame.from_ndarray(to_bgr(frame), "bgr24")
+
+
+def tour(seconds, size=(640, 480)):
+    """Looks 90° to each side, up and down, as someone passes, and is home again after 30 s."""
+    turns = [(45, 0), (45, 0), (0, -15), (-60, 0), (-60, 0), (-60, 0), (0, 15), (45, 0), (45, 0)]
+    parts = [Turn(3 + 3 * n, yaw_deg=yaw, pitch_deg=pitch) for n, (yaw, pitch) in enumerate(turns)]
+    return simulated(Person(at=0.5).walk(MIDDLE).wait(22).leave(), *parts, seconds=seconds, size=size)
+
+
+def encoded(path, pictures, *, size=(640, 480), fps=FPS, codec="H.264", seconds=80):
+    """Write the video, unless an earlier run has."""
+    if path.exists():
+        return path
+    draft = path.with_stem("draft")
+    name, options = CODECS[codec]
+    with av.open(f"file:{draft}", "w") as container:
+        stream = container.add_stream(name, fps, options)
+        stream.width, stream.height = size
+        stream.pix_fmt = "yuvj420p" if codec == "MJPEG" else "yuv420p"
+        stream.codec_context.gop_size, stream.codec_context.max_b_frames = 2 * fps, 0
+        for number, picture in enumerate(islice(pictures, seconds * fps)):
+            scaled = picture.reformat(*size, stream.pix_fmt)
+            scaled.pts, scaled.time_base, scaled.pict_type = number, 1 / stream.codec_context.framerate, 0
+            container.mux(stream.encode(scaled))
+        container.mux(stream.encode(None))
+    return draft.rename(path)
+
+
+def repeated(path, clip, frames):
+    """The clip over and over, without encoding it again."""
+    with av.open(f"file:{clip}") as source, av.open(f"file:{path}", "w") as target:
+        packets = [packet for packet in source.demux(video=0) if packet.size]
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for number, original in enumerate(islice(cycle(packets), frames)):
+            packet = packet_of(bytes(original))
+            packet.stream, packet.is_keyframe = stream, original.is_keyframe
+            packet.time_base, packet.pts, packet.dts = (
+                1 / source.streams.video[0].average_rate,
+                number,
+                number,
+            )
+            target.mux(packet)
+    return path

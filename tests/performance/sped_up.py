@@ -1,0 +1,52 @@
+"""`edgewatch`, with a clock that moves on by one frame as soon as the daemon has taken the last one."""
+
+import threading
+import time
+from types import SimpleNamespace
+
+from edge.capture.stream import Stream
+from edge.cli.main import main
+from tests.performance.clips import FPS
+
+
+class Clock:
+    def __init__(self):
+        self._ahead = 0.0
+        self._last = self.now()
+
+    def now(self):
+        return time.monotonic() + self._ahead
+
+    def next_frame(self):
+        self._ahead += max(0, self._last + 1 / FPS - self.now())
+        self._last = self.now()
+
+
+def speed_up():
+    from edge.service import daemon, feed, outputs, status
+
+    clock, taken = Clock(), threading.Event()
+    receive, take = Stream._capture, feed.Feed.take
+
+    def capture(stream):
+        for picture in receive(stream):
+            if picture:
+                clock.next_frame()
+                taken.clear()
+                yield picture
+                taken.wait(1 / FPS)
+
+    def take_and_tell(self):
+        newest = take(self)
+        taken.set()
+        return newest
+
+    Stream._capture, Stream._captured_at, feed.Feed.take = capture, lambda _: clock.now(), take_and_tell
+    # Sockets keep the real time, since the broker does.
+    for module in daemon, feed, outputs, status:
+        module.time = SimpleNamespace(**vars(time) | {"monotonic": clock.now})
+
+
+if __name__ == "__main__":
+    speed_up()
+    main()
