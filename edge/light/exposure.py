@@ -13,6 +13,7 @@ _ROW_STEP = 6
 _BEND_BINS = 64
 # For Gaussian noise, a third of all bends (below) are under this many times the pixels' deviation.
 _BEND_PER_SIGMA = 2.1
+_GRAIN = 6
 _WELL_LIT = 80
 _MOST_BOOST = 6
 _MOST_BOOSTED_NOISE = 3.5
@@ -23,12 +24,19 @@ class Exposure:
     mean: float
     bright: int
     """The level that a tenth of the picture exceeds."""
+    spread: int
+    """The range of levels, leaving out the darkest and the brightest tenth."""
     noise: float
     """The deviation of one pixel, in levels."""
     detail: float
     """The share of the picture that has sharp edges, whatever its brightness."""
     flat_rows: float
     """The share of the rows that only repeat the row above."""
+
+    @property
+    def grainy(self) -> bool:
+        """Noise hides the detail, but broad shapes still stand out from it."""
+        return self.noise > _GRAIN and self.spread > 3 * self.noise
 
     @property
     def boost(self) -> float:
@@ -45,18 +53,18 @@ class Exposure:
 
 
 def measure(luma: Bytes) -> Exposure:
-    samples, total, bright, bend, sharp = _survey(
+    samples, total, dim, bright, bend, sharp = _survey(
         luma, np.zeros(256, np.int32), np.zeros(_BEND_BINS, np.int32)
     )
     samples = max(samples, 1)
     flat_rows = _flat_rows(luma) / len(luma)
-    return Exposure(total / samples, bright, bend / _BEND_PER_SIGMA, sharp / samples, flat_rows)
+    return Exposure(total / samples, bright, bright - dim, bend / _BEND_PER_SIGMA, sharp / samples, flat_rows)
 
 
 @kernel
 def _survey(
     luma: Bytes, levels: NDArray[np.int32], bends: NDArray[np.int32]
-) -> tuple[int, int, int, int, int]:
+) -> tuple[int, int, int, int, int, int]:
     """Sample 2x2 squares along some rows. A bend is a square's second difference: blur removes it."""
     rows, columns = luma.shape
     width = columns // 2
@@ -77,7 +85,7 @@ def _survey(
         row = squares[j]
         for x in range(1, width - 1):
             sharp += abs(2 * row[x] - row[x - 1] - row[x + 1]) > max(8 * bend, 8 + (row[x] >> 3))
-    return samples, total, _rank(levels, samples * 9 // 10), bend, sharp // 3
+    return samples, total, _rank(levels, samples // 10), _rank(levels, samples * 9 // 10), bend, sharp // 3
 
 
 @kernel

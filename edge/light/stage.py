@@ -59,6 +59,8 @@ class Scene:
 class Lit:
     picture: Bytes
     """The window's picture in the reference's light."""
+    unlit: Bytes
+    """The brightness of each cell as the camera gave it."""
     edges: Bytes
     """For each cell, whether an edge came or went."""
     reseed: Bytes | None
@@ -94,7 +96,8 @@ class Light:
         if starting:
             field[0], field[1:] = math.log(exposure.boost), 0
         free = _mask((valid == 255) & (halve(halve(scene.held)) == 0))
-        changed, jump = self._fit(scene, known, valid, free, field)
+        half, means = _pyramid(scene.picture)
+        changed, jump = self._fit(half, means, known, valid, free, field, scene.warped)
         if jump and not starting:
             self._switched_at = t
         upset = _share(changed, free)
@@ -108,13 +111,13 @@ class Light:
         self.boost = exposure.bearable(math.exp(cv2.mean(field[0])[0]))
         misfit = t - self._switched_at < _SETTLE_S and upset > _MISFIT
         if not (scene.sharp and (misfit or self._strained(field, t))):
-            return Lit(relit, changed, reseed, self._switched_at == t, False, self.boost)
+            return Lit(relit, halve(half), changed, reseed, self._switched_at == t, False, self.boost)
         # When the old reference still fits, a changed edge is someone arriving, who must not be learned.
         kept = scene.held if misfit else scene.held | _around(changed, scene.held.shape)
         relit = self._rebase(state, scene.picture, scene.seen, kept, exposure.boost if misfit else self.boost)
         self._relaxed_at, self._upset = t, 0
         changed = edges.compare(halve(relit[0]), halve(known[0]), 1, valid, warped=scene.warped)
-        return Lit(relit, changed, scene.seen, True, True, self.boost)
+        return Lit(relit, halve(half), changed, scene.seen, True, True, self.boost)
 
     def learn(self, state: Planes, lit: Lit, held: Bytes, unseen: Bytes, t: float) -> None:
         """Mend the reference where its edges are wrong.
@@ -161,14 +164,20 @@ class Light:
         return reseed, fresh
 
     def _fit(
-        self, scene: Scene, known: Bytes, valid: Bytes, free: Bytes, field: gain.Field
+        self,
+        half: Bytes,
+        means: Bytes,
+        known: Bytes,
+        valid: Bytes,
+        free: Bytes,
+        field: gain.Field,
+        warped: bool,
     ) -> tuple[Bytes, bool]:
         """Update the field. Returns the cells' edge labels, and whether the light jumped."""
-        half, means = _pyramid(scene.picture)
         known_half, known_means = _pyramid(known)
         _, typical = gain.overall_change(means[0], known_means[0], _whole_patches(free), field)
         changed = edges.compare(
-            half, known_half, min(math.exp(typical), gain.MOST_GAIN), valid, warped=scene.warped
+            half, known_half, min(math.exp(typical), gain.MOST_GAIN), valid, warped=warped
         )
         usable = _whole_patches(free & _mask(changed == edges.SAME))
         change, _ = gain.overall_change(means[0], known_means[0], usable, field)

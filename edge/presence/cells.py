@@ -13,14 +13,15 @@ from edge.lanes import at_least, both, choose, distance, either, least, minus, m
 from edge.light.edges import CELL, NEW_EDGE
 from edge.light.stage import Lit
 from edge.planes import Plane, Planes
+from edge.presence.boxes import Rect
 from edge.reduce import halve
 
 TICKS_PER_S = 20
 PLANES = (
-    Plane("history", depth=6, cell=CELL),
+    Plane("history", depth=8, cell=CELL),
     Plane("seen_at", np.int64, cell=CELL, carried=True),
 )
-LEVEL, PENDING, QUIET, LINGERED, UNREST, RETURNED = range(6)
+LEVEL, PENDING, QUIET, LINGERED, UNREST, RETURNED, COVERED, UNLIT = range(8)
 """The layers of `history`:
 
 LEVEL     the cell's brightness when it last moved. Comparing with this, not with the last frame,
@@ -30,6 +31,8 @@ QUIET     ticks since it moved.
 LINGERED  ticks for which it has been foreground; 0 while it is background.
 UNREST    rises in each second in which it moves, and sinks slowly. Above RESTLESS: leaves, water, a screen.
 RETURNED  ticks left in which it counts as just back in view.
+COVERED   ticks left in which it counts as having just been foreground, with a changed edge.
+UNLIT     its brightness before relighting, beside LEVEL. A change in the gain alone is no movement.
 """
 FOREGROUND = 80
 """The share of a cell's pixels, out of 255, that makes it foreground."""
@@ -42,6 +45,8 @@ _UNREST_RISE = 16
 _UNREST_FALL = 1
 # New ground counts as restless until it has been seen to be calm.
 _FIRST_UNREST = RESTLESS + 5 * _UNREST_FALL
+_WELL_COVERED = 128
+_COVERED_TICKS = TICKS_PER_S
 _PATIENT_S = 0.21
 _AWAY_TICKS = 2 * TICKS_PER_S
 _RETURN_TICKS = 2 * TICKS_PER_S
@@ -57,6 +62,12 @@ class Cells:
     """255 where the whole cell is watched."""
     edges: Bytes
     history: Bytes
+
+    def uncovered(self, box: Rect) -> int:
+        """How many cells in the box have just gone from foreground back to what they were."""
+        where = box.cells(CELL)
+        bare = ((self.fill[where] | self.edges[where]) == 0) & (self.valid[where] == 255)
+        return int(np.count_nonzero(self.history[COVERED][where][bare]))
 
 
 class CellWatch:
@@ -90,13 +101,15 @@ class CellWatch:
             self.distrust()
         _note_returns(valid, state[1][0], self.tick, self._last_tick, self._trusted_since, history)
         luma = cv2.copyMakeBorder(halve(halve(lit.picture[0])), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-        least_move = round(_LEAST_MOVE * (3 + lit.boost) / 4)
-        patient, deaf = 255 * (dt < _PATIENT_S), 255 * lit.switched
-        _note_movement(cast(Bytes, luma), valid, ticks, least_move, patient, deaf, history)
+        least_move = _LEAST_MOVE * (3 + lit.boost) / 4
+        margins = round(least_move), round(least_move / lit.boost / 2)
+        if lit.switched:
+            history[PENDING] = RESTART
+        _note_movement(cast(Bytes, luma), lit.unlit, valid, ticks, margins, 255 * (dt < _PATIENT_S), history)
         fill = halve(halve(mask))
         if not lit.switched:
             _fill_out(fill, lit.edges, held, history)
-        _note_foreground(fill, valid, ticks, history)
+        _note_foreground(fill, valid, lit.edges, ticks, history)
         if self.tick // TICKS_PER_S != self._last_tick // TICKS_PER_S:
             _note_restlessness(valid, history)
         self._last_tick = self.tick
@@ -126,28 +139,40 @@ def _note_returns(
 
 @row_kernel
 def _note_movement(
-    luma: Bytes, valid: Bytes, ticks: int, least_move: int, patient: int, deaf: int, history: Bytes
+    luma: Bytes,
+    unlit: Bytes,
+    valid: Bytes,
+    ticks: int,
+    margins: tuple[int, int],
+    patient: int,
+    history: Bytes,
 ) -> None:
-    """`luma` has a border of one cell. `patient` and `deaf` are 0 or 255.
+    """`luma` has a border of one cell. `margins` are the least changes of it and of `unlit`.
 
-    When `patient`, a change must last two frames, which a raindrop or a glint does not. When `deaf`,
-    and where PENDING is RESTART, the new brightness is taken without counting as movement.
+    When `patient` is 255, a change must last two frames, which a raindrop or a glint does not. Where
+    PENDING is RESTART, the new brightness is taken without counting as movement.
     """
     for y in range(valid.shape[0]):
-        above, row, below, shown = luma[y], luma[y + 1], luma[y + 2], valid[y]
-        levels, pending, quiet = history[LEVEL, y], history[PENDING, y], history[QUIET, y]
+        above, row, below, raw, shown = luma[y], luma[y + 1], luma[y + 2], unlit[y], valid[y]
+        levels, raws, pending, quiet = (
+            history[LEVEL, y],
+            history[UNLIT, y],
+            history[PENDING, y],
+            history[QUIET, y],
+        )
         for x in range(shown.size):
             level = row[x + 1]
             highest = most(most(row[x], row[x + 2]), most(above[x + 1], below[x + 1]))
             lowest = least(least(row[x], row[x + 2]), least(above[x + 1], below[x + 1]))
             # Beside a strong edge, a fraction of a pixel of camera shake changes a cell a good deal.
-            margin = plus(least_move, shifted(minus(highest, lowest), 3))
-            restart = either(deaf, at_least(pending[x], RESTART))
-            differs = unless(
-                both(at_least(distance(level, levels[x]), margin), at_least(shown[x], 255)), restart
-            )
+            margin = plus(margins[0], shifted(minus(highest, lowest), 3))
+            differs = both(at_least(distance(level, levels[x]), margin), at_least(shown[x], 255))
+            only_gain = unless(differs, at_least(distance(raw[x], raws[x]), margins[1]))
+            restart = either(only_gain, at_least(pending[x], RESTART))
+            differs = unless(differs, restart)
             moved = unless(differs, unless(patient, at_least(pending[x], 1)))
             levels[x] = choose(either(moved, restart), level, levels[x])
+            raws[x] = choose(either(moved, restart), raw[x], raws[x])
             pending[x] = both(unless(differs, moved), 1)
             quiet[x] = unless(plus(quiet[x], ticks), moved)
 
@@ -164,13 +189,19 @@ def _fill_out(fill: Bytes, edges: Bytes, held: Bytes, history: Bytes) -> None:
 
 
 @row_kernel
-def _note_foreground(fill: Bytes, valid: Bytes, ticks: int, history: Bytes) -> None:
+def _note_foreground(fill: Bytes, valid: Bytes, edges: Bytes, ticks: int, history: Bytes) -> None:
     for y in range(fill.shape[0]):
         fills, shown, lingered, returned = fill[y], valid[y], history[LINGERED, y], history[RETURNED, y]
+        covered, kinds = history[COVERED, y], edges[y]
         for x in range(fills.size):
             fills[x] = both(fills[x], at_least(shown[x], 255))
             lingered[x] = both(plus(most(lingered[x], 1), ticks), at_least(fills[x], JOINED))
             returned[x] = minus(returned[x], ticks)
+            covered[x] = choose(
+                both(at_least(fills[x], _WELL_COVERED), at_least(kinds[x], 1)),
+                _COVERED_TICKS,
+                minus(covered[x], ticks),
+            )
 
 
 @row_kernel

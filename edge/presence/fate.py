@@ -8,7 +8,6 @@ from edge.presence.track import Track
 from edge.presence.zones import ALL, ZoneWatch
 
 ONLY_LIGHT = "only a change of light"
-GHOST = "the ghost of something that has gone"
 _GAP_S = 1.5
 _DOUBT_S = 1.5
 _SUSPECT_S = 8.0
@@ -32,7 +31,7 @@ def has_left(track: Track, zones: Mapping[str, ZoneWatch]) -> bool:
 def dismissal(track: Track, zones: Mapping[str, ZoneWatch], view_area: float) -> str | None:
     """Why a stranger is given up now, or None if it may yet prove itself."""
     if track.doubt_s > _STRANGER_DOUBT_S:
-        return ONLY_LIGHT if track.evidence.only_light else GHOST
+        return ONLY_LIGHT if track.evidence.only_light else rules.GHOST
     watching = [zones[name].rules for name in sorted(track.inside)] or [zones[ALL].rules]
     wait_s = max(rule.confirm_after_s for rule in watching)
     patience_s = _LEFT_BEHIND_S if track.left_behind else _STRANGER_STILL_S

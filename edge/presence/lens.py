@@ -69,6 +69,7 @@ class Lens:
 
     def _condition(self, exposure: Exposure, t: float) -> Condition:
         blind = self.usual_detail > _LEAST_DETAIL and exposure.detail < _BLIND * self.usual_detail
+        blind = blind and not exposure.grainy
         if exposure.bright < _BLACK or (blind and exposure.bright < _DIM):
             closed = self.condition is Condition.COVERED or t - self._closing_at < _CLOSING_S
             return Condition.COVERED if closed else Condition.DARK

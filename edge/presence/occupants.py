@@ -54,4 +54,4 @@ def read(text: bytes, tracker: Tracker, zones: Collection[str], elapsed_s: float
         track.size, track.travel, track.arrived = occupant.size, occupant.travel, occupant.arrived
         track.still_s = occupant.still_s + elapsed_s
         track.age_s = track.solid_s = track.active_s = _ESTABLISHED_S
-        track.restored = track.unchecked = True
+        track.stepped = track.restored = track.unchecked = True

@@ -7,7 +7,7 @@ from edge.frame import Bytes
 from edge.jit import kernel
 from edge.lanes import minus
 from edge.light.edges import CELL
-from edge.presence.cells import LINGERED, QUIET, TICKS_PER_S, UNREST
+from edge.presence.cells import COVERED, LINGERED, QUIET, TICKS_PER_S, UNREST
 
 HOLD, HIDE, ABSORB, EXCUSE = 1, 2, 4, 8
 """EXCUSE: the movement in these cells was a passer-by's, and says nothing of the background."""
@@ -39,6 +39,8 @@ def _mark(labels: NDArray[np.int32], fates: Bytes, history: Bytes, marks: Bytes)
                 fate = fates[labels[y, x]]
                 if not fate & HOLD and min(history[LINGERED, y, x], history[QUIET, y, x]) > _STALE_TICKS:
                     fate = np.uint8(ABSORB)
+                if fate & ABSORB:
+                    history[COVERED, y, x] = 0
                 if fate & EXCUSE:
                     history[UNREST, y, x] = minus(history[UNREST, y, x], _EXCUSED)
                 for j in range(y, y + 3):

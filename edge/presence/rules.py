@@ -5,6 +5,7 @@ import math
 from edge.presence.track import SETTLE_S, Track
 from edge.settings.detection import Occupancy
 
+GHOST = "the ghost of something that has gone"
 TOO_SMALL = "smaller than min_size"
 TOO_BRIEF = "gone before confirm_after_s"
 # In widths of the picture, at the middle sensitivity.
@@ -21,7 +22,7 @@ _OBJECT_LIMIT_S = 30 * 86400.0
 
 def has_come_far(track: Track, view_area: float) -> bool:
     """Further than leaves sway or the picture on a screen shifts."""
-    return track.travel >= _FAR * width(view_area)
+    return track.stepped and track.travel >= _FAR * width(view_area)
 
 
 def has_arrived(track: Track, view_area: float) -> bool:
@@ -30,7 +31,7 @@ def has_arrived(track: Track, view_area: float) -> bool:
         return True
     if track.arrived:
         return track.restless_s < _RESTLESS_S
-    if track.restless or track.offshoot:
+    if track.restless or track.offshoot or not track.stepped:
         return False
     return track.travel >= max(0.3 * math.sqrt(track.size), _FAR / 2 * width(view_area))
 
@@ -56,11 +57,13 @@ def objection(track: Track, rules: Occupancy, view_area: float) -> str | None:
     evidence = track.evidence
     if evidence.changed_edges < _LEAST_EDGES * math.sqrt(strictness) * evidence.outline:
         return "too faint for this sensitivity"
-    stirred = track.active_s >= min(rules.confirm_after_s, 0.6) * 0.75
+    stirred = track.stepped and track.active_s >= min(rules.confirm_after_s, 0.6) * 0.75
     if stirred and track.restless and not track.arrived:
         return "restless background, such as leaves, water or a screen"
     if not stirred or track.travel < _LEAST_TRAVEL * strictness * width(view_area):
         return "left behind by someone" if track.left_behind else "changed without moving"
+    if evidence.ghostly and not track.arrived:
+        return GHOST
     return None
 
 

@@ -22,6 +22,7 @@ from edge.presence.zones import ZoneWatch
 Rejected = tuple[str, Rect]
 # For this long after the reference was taken anew, anyone who moves may have been taken into it.
 _AFTER_REBASE_S = 10
+_TRAIL = 0.04
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Presence:
         rejected = [item for item in self._follow(found, fates, sight, dt) if item[1].area >= least_pixels]
         for track in self.tracker.tracks:
             track.relit = track.relit or (lit.rebased and not track.settled)
-        rejected += self._judge(found, fates, layout, sight.view_area)
+        rejected += self._judge(cells, found, fates, layout, sight.view_area)
         self._cut_out_ghosts(cells, found, fates)
         hold, absorb = paint(found.labels, fates, cells.history, mask)
         share = cv2.countNonZero(cells.fill) * CELL**2 / sight.view_area
@@ -85,7 +86,7 @@ class Presence:
         for blob in found.blobs:
             if ghosts.stands_alone(blob, found.stir, self.tracker.tracks):
                 fates[blob.label] = ABSORB
-                yield fate.GHOST, blob.box
+                yield rules.GHOST, blob.box
             else:
                 candidates.append(blob)
 
@@ -94,10 +95,13 @@ class Presence:
             yield fate.ONLY_LIGHT, blob.box
 
     def _judge(
-        self, found: blobs.Labelled, fates: Bytes, layout: Layout, view_area: float
+        self, cells: Cells, found: blobs.Labelled, fates: Bytes, layout: Layout, view_area: float
     ) -> Iterator[Rejected]:
         for track in list(self.tracker.tracks):
             if track.parts:
+                if track.moving and not track.stepped:
+                    trail = cells.uncovered(track.box.joined(track.first_box).grown(CELL))
+                    track.stepped = trail >= 1 + _TRAIL * track.evidence.cells
                 track.arrived = rules.has_arrived(track, view_area)
                 track.inside = layout.locate(track, found.labels)
                 for name in track.inside:

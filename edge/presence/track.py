@@ -45,6 +45,8 @@ class Track:
     growth: float = 0
     travel: float = 0
     """The furthest it has got from where it began, by its own steady movement."""
+    stepped: bool = False
+    """It has uncovered ground behind it. A patch of sun that fades in only ever grows."""
     arrived: bool = False
     """It came from somewhere, so it stays until it is seen to go."""
     found: bool = False
@@ -52,7 +54,7 @@ class Track:
     emerged: bool = False
     """It began by stepping out of the reference, so it drags a ghost."""
     at_rest: bool = False
-    """It has settled without suspicion. Whatever it loses from now on is lost to the light."""
+    """It has settled without suspicion, or has shown signs of life. Whatever it loses from now on is lost to the light."""
     relit: bool = False
     """The reference was taken anew while it walked, so what lies behind it is only a guess."""
     restored: bool = False
@@ -91,7 +93,7 @@ class Track:
         if self.at_rest:
             return False
         vague = self.relit and self.evidence.new_outline < BODY * self.evidence.outline
-        return vague or self.size < BODY * self.walking_size
+        return vague or self.evidence.ghostly or self.size < BODY * self.walking_size
 
     @property
     def present(self) -> bool:
@@ -180,6 +182,7 @@ class Track:
             self.life_s += dt
             if self.life_s >= _LIFE_S:
                 self.walking_size, self.relit, self.life_s = min(self.walking_size, self.size), False, None
+                self.at_rest = True
 
     def _range(self) -> float:
         """How far any side of the box is from where it began."""
@@ -188,7 +191,8 @@ class Track:
     def _note_stillness(self, now: Evidence, dt: float, whole: bool) -> None:
         if not whole:
             return
-        if now.only_light or (now.ghostly and not self.settled):
+        ghost = now.surely_ghost if self.counted else now.ghostly
+        if now.only_light or (ghost and not self.settled):
             self.doubt_s += dt
         else:
             self.sound_s += dt
@@ -198,6 +202,7 @@ class Track:
     def take_over(self, other: "Track") -> None:
         """Two tracks have turned out to be one thing."""
         self.arrived |= other.arrived
+        self.stepped |= other.stepped
         self.counted |= other.counted
         self.travel = max(self.travel, other.travel)
         self.active_s = max(self.active_s, other.active_s)

@@ -9,7 +9,7 @@ from edge.presence.kalman import Kalman
 
 
 def cells_of(fill):
-    return Cells(fill, np.full_like(fill, 255), np.zeros_like(fill), np.zeros((6, *fill.shape), np.uint8))
+    return Cells(fill, np.full_like(fill, 255), np.zeros_like(fill), np.zeros((8, *fill.shape), np.uint8))
 
 
 @settings(derandomize=True, deadline=None, max_examples=50, database=None)

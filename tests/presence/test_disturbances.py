@@ -1,5 +1,7 @@
 """No disturbance raises an alert in an empty room, or loses someone who sits still through it."""
 
+import cv2
+import numpy as np
 import pytest
 
 from edge.capture import simulated as sim
@@ -86,3 +88,18 @@ def test_a_quiet_room_has_nothing_to_say():
     watch = Watch(sim.Scene(seconds=5))
     assert watch.rejections == set()
     assert not any(report.events for report in watch.reports)
+
+
+@pytest.mark.parametrize("fade_s", [1, 4])
+def test_hard_sunlight_that_fades_in_and_out_is_no_occupant(fade_s):
+    panes = np.zeros((240, 320), np.float32)
+    for x in (40, 100, 160):
+        cv2.fillPoly(panes, [np.int32([[x, 40], [x + 45, 50], [x + 75, 150], [x + 25, 140]])], 1)
+    panes *= np.linspace(0.6, 1.4, 320)
+
+    def sunlit(frame):
+        strength = np.interp(frame.t, [8, 8 + fade_s, 20, 20 + fade_s], [0, 1, 1, 0])
+        frame.y[:] = np.minimum(0.7 * frame.y * (1 + strength * panes), 255)
+        return frame
+
+    assert Watch(map(sunlit, sim.Scene(seconds=27))).spells() == []
