@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from edge.capture.simulated import Scene, Turn
 from tests.support.broker import Broker
 from tests.support.daemon import ROOT
-from tests.support.page import serving
+from tests.support.page import Directed, serving
 from tests.support.stage import Stage
 from tests.support.waiting import PATIENCE_S, until
 
@@ -171,3 +172,18 @@ def test_an_event_plays_from_just_before_itself_and_a_slip_of_the_keys_changes_n
         until(lambda: video.evaluate("video => video.played.length"), "the clip to play")
         assert video.evaluate("video => video.played.start(0)") > 2
         assert site.witness.control.settings.occupancy.sensitivity == 70
+
+
+def test_nobody_uncovers_a_moved_camera_without_being_told(visit, tmp_path):
+    stage = Directed()
+    with serving(stage, tmp_path, "privacy.bed.polygon=[[0, 0], [0.4, 0], [0.4, 0.9]]") as site:
+        site.witness.wait_frames(5)
+        stage.play(Scene(Turn(0, yaw_deg=150, seconds=0)))
+        page = visit(site)
+        press(page, "Show pictures again")
+        expect(page.locator("#check-zones")).to_be_hidden()
+        expect(page.locator("dialog")).to_contain_text("may no longer cover")
+        assert site.get("/still.jpg").status == 503
+        press(page, "Show pictures again")
+        expect(page.locator("#curtain")).to_be_hidden()
+        assert site.get("/still.jpg").status == 200

@@ -34,7 +34,10 @@ function vitals({ status, view }) {
 watch(["live", "connected"], () => {
   redraw($("pills"), pills(), (all) => all.map(({ word, tone }) => element("span", { className: `pill ${tone}` }, word)));
   redraw($("vitals"), store.connected ? vitals(store.live) : "Connecting…", (text) => [text]);
-  $("check-zones").hidden = !store.connected || store.live.state.tracking !== "check_zones";
+  // Without a picture nobody can vouch for the zones, and the same command then uncovers the view.
+  const checking = store.connected && store.live.state.tracking === "check_zones";
+  $("check-zones").hidden = !(checking && store.live.view && !store.live.withheld);
+  $("check-privacy").hidden = !(checking && store.live.withheld);
 });
 
 watch(["device"], () => {
