@@ -6,6 +6,7 @@ The loop's thread only takes the finished settings.
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
@@ -26,6 +27,8 @@ T = TypeVar("T")
 Answer = Future[str]
 """Gives "" or a warning once the request is done, or raises InputError if it changed nothing."""
 MAX_WAITING = 64
+REST, LONGEST_REST_S = 4, 0.25
+"""After a request, the thread rests this many times as long as it computed, so a flood costs no frames."""
 COMMANDS: dict[str, Callable[[Pipeline], None]] = {
     "relearn": lambda pipeline: pipeline.relearn(),
     "clear": lambda pipeline: pipeline.clear(),
@@ -39,6 +42,9 @@ def is_tuning(old: Settings, new: Settings) -> bool:
 
 
 class Loop(Protocol):
+    @property
+    def seeing(self) -> bool: ...
+
     def call(self, function: Callable[[Pipeline], T]) -> Future[T]: ...
 
     def adopt(self, settings: Settings) -> Future[None]: ...
@@ -102,6 +108,7 @@ class Control:
         return answer
 
     def _serve(self, request: Callable[[], str], answer: Answer) -> None:
+        began = time.thread_time()
         try:
             answer.set_result(request())
         except InputError as error:
@@ -111,6 +118,7 @@ class Control:
             answer.set_exception(InputError(f"the request failed: {error}"))
         finally:
             self._room.release()
+        time.sleep(min(REST * (time.thread_time() - began), LONGEST_REST_S))
 
     def _prepare(self) -> str:
         self._go.wait()
@@ -143,7 +151,8 @@ class Control:
             changed = difference(old.model_dump(), new.model_dump())
             keys = ", ".join(dict.fromkeys(dotted(key[:2]) for key, _ in leaves(changed)))
             try:
-                if not is_tuning(old, new):
+                # New areas need no kernels, and the next frame tries them, if there is a camera.
+                if not is_tuning(old, new) and (new.detector != old.detector or not self._loop.seeing):
                     warm_up(new)
                 self._loop.adopt(new).result()
             except Exception as error:

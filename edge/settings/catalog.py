@@ -1,5 +1,6 @@
 """The declarations as plain data, for the parser, the docs, Home Assistant and the page."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -68,6 +69,9 @@ def suggestion(key: Key) -> str:
     """For an unknown key: the one that was most likely meant, or else all that could stand in its place."""
     if key[:-1] == ("mqtt",) and key[-1] in ("host", "port", "server", "url"):
         return 'did you mean mqtt.broker = "mqtt://host:port"?'
+    parts = (*key[:-1], *re.split(r"[./]", key[-1], maxsplit=2))
+    if parts != key and declared(parts):
+        return f"did you mean {dotted(parts)}? In JSON, each part of a key is an object of its own"
     in_area = key[0] in AREAS and len(key) > 2
     known = [
         (known[0], key[1], *known[2:]) if known[0] in AREAS and len(key) > 2 else known

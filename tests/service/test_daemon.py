@@ -82,6 +82,18 @@ def test_the_old_method_runs_while_the_new_one_compiles(tmp_path, monkeypatch):
         assert "sigma-delta" in (tmp_path / "remote.json").read_text()
 
 
+def test_new_areas_are_rehearsed_only_while_no_frame_can_try_them(tmp_path, monkeypatch):
+    stage, rehearsed = Stage(), []
+    with watching(stage, tmp_path) as witness:
+        monkeypatch.setattr(control, "warm_up", lambda new: rehearsed.append(list(new.zones)))
+        area = {"polygon": [[0, 0], [1, 0], [1, 1]]}
+        witness.control.configure({"zones": {"a": area}}).result(PATIENCE_S)
+        stage.plugged_in = False
+        until(lambda: witness.now.camera == "lost")
+        witness.control.configure({"zones": {"b": area}}).result(PATIENCE_S)
+    assert rehearsed == [["a", "b"]]
+
+
 def test_a_change_that_breaks_the_pipeline_is_undone_and_never_stored(tmp_path, monkeypatch):
     configure, process, zones = Pipeline.configure, Pipeline.process, {}
 

@@ -167,3 +167,14 @@ def test_remote_changes_and_the_file_take_turns_through_reloads(broker, tmp_path
         until(lambda: listener.history("availability") == ["online", "offline", "online"])
         assert listener.ask("command/snapshot")["ok"]
         assert rules() == (20, 70)
+
+
+def test_a_reload_takes_a_corrected_password_file(tmp_path):
+    (file := tmp_path / "password").write_text("wrong\n")
+    with Broker(tmp_path, logins={"den": "right"}) as broker:
+        login = "mqtt.username=den", f"mqtt.password_file={file}"
+        with run_daemon(tmp_path, "simulated", broker.url, *login) as daemon:
+            daemon.wait_for_log("refused the login")
+            file.write_text("right\n")
+            daemon.reload()
+            broker.listen(ROOT, login=("den", "right")).wait("availability", "online")

@@ -133,3 +133,9 @@ def test_corners_edited_in_the_file_do_not_keep_a_remote_view():
     edited = {"zones": {"door": {"polygon": [[0, 0], [0.5, 0], [1, 1]]}}}
     door = restarted(moved, edited).settings.zones["door"]
     assert (door.polygon[1], door.view, door.sensitivity) == ((0.5, 0), (0, 0), 5)
+
+
+@pytest.mark.parametrize("key", ["occupancy.sensitivity", "occupancy/sensitivity"])
+def test_a_key_written_in_one_piece_is_recognised(key):
+    with pytest.raises(InputError, match=r"did you mean occupancy\.sensitivity\?"):
+        stack().patched({key: 60})
