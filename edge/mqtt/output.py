@@ -1,12 +1,14 @@
 """The daemon's MQTT output: hands its news to the connection, and requests to the daemon."""
 
 import logging
+from collections import deque
+from collections.abc import Callable
 from functools import partial
 
 from edge.errors import InputError
 from edge.mqtt.connection import Connection
 from edge.mqtt.dialer import Dialer
-from edge.mqtt.reception import TOO_MANY, Reception
+from edge.mqtt.reception import BURST, TOO_MANY, Reception
 from edge.mqtt.requests import Request, answer, parse, result_topic
 from edge.mqtt.session import Session
 from edge.redact import redact
@@ -26,6 +28,8 @@ class MqttOutput(Output):
         self._session = Session(settings, lambda: self._listener.ready.wait(RECEPTION_S))
         self._connection: Connection | None = None
         self._painter = Worker("snapshots", backlog=8)
+        self._asking: deque[Callable[..., None]] = deque(maxlen=BURST)
+        """The replies to requests for a picture. One picture serves all that are waiting."""
         self._latest: Moment | None = None
         self._pictured: Moment | None = None
 
@@ -46,7 +50,6 @@ class MqttOutput(Output):
     def settings(self, settings: Settings) -> None:
         if settings.privacy != self._session.settings.privacy:
             self._latest = None
-            self._session.snapshot.clear()
         self._session.settings = settings
         self._wake()
 
@@ -61,6 +64,8 @@ class MqttOutput(Output):
         if notice.is_alert and moment and moment.settings.mqtt.snapshots and moment is not self._pictured:
             self._pictured = moment
             self._painter.submit(partial(self._paint, moment))
+            # Alerts may push the job that serves requests out of the backlog.
+            self._painter.submit(self._serve_snapshots)
 
     def frame(self, moment: Moment) -> None:
         self._latest = moment
@@ -122,17 +127,29 @@ class MqttOutput(Output):
         reply = partial(self._reply, topic, request)
         if not self._session.settings.mqtt.snapshots:
             reply(error="mqtt.snapshots: is off, so no picture leaves this device")
-        elif moment := self._latest:
-            unsure = "the camera's direction is unsure, so the privacy areas cannot be blacked out"
-            self._painter.submit(lambda: reply(error="" if self._paint(moment) else unsure))
         else:
-            reply(error="the camera has no picture")
+            self._asking.append(reply)
+            if len(self._asking) == 1:
+                self._painter.submit(self._serve_snapshots)
 
-    def _paint(self, moment: Moment) -> bool:
+    def _serve_snapshots(self) -> None:
+        if not self._asking:
+            return
+        error = "the picture could not be made"
+        try:
+            error = self._paint(moment) if (moment := self._latest) else "the camera has no picture"
+        finally:
+            while self._asking:
+                self._asking.popleft()(error=error)
+
+    def _paint(self, moment: Moment) -> str:
+        """Publish a picture, or say why not."""
         from edge.pictures import encode_jpeg, make_picture
 
-        picture = make_picture(moment.frame, moment.report, self._session.settings, max_width=SNAPSHOT_WIDTH)
-        if picture is not None:
-            self._session.snapshot.append(encode_jpeg(picture))
-            self._wake()
-        return picture is not None
+        settings = self._session.settings
+        picture = make_picture(moment.frame, moment.report, settings, max_width=SNAPSHOT_WIDTH)
+        if picture is None:
+            return "the camera's direction is unsure, so the privacy areas cannot be blacked out"
+        self._session.snapshot.append((encode_jpeg(picture), settings))
+        self._wake()
+        return ""

@@ -34,7 +34,8 @@ class Session:
         self.status: Status | None = None
         self.outbox = Outbox()
         self.answers: deque[tuple[str, str]] = deque(maxlen=200)
-        self.snapshot: deque[bytes] = deque(maxlen=1)
+        self.snapshot: deque[tuple[bytes, Settings]] = deque(maxlen=1)
+        """The newest picture, and the settings that it was made with."""
         self.repeat_all = False
         self.root = device_root(settings.device.id)
         self._await_reception = await_reception
@@ -87,7 +88,9 @@ class Session:
             link.publish(f"{self.root}event", event)
             self._event_in_flight = True
         elif self.snapshot:
-            link.publish(f"{self.root}snapshot", self.snapshot.pop())
+            jpeg, made_with = self.snapshot.pop()
+            if made_with.privacy == self.settings.privacy:
+                link.publish(f"{self.root}snapshot", jpeg)
         return IDLE_S
 
     def farewell(self, link: Link) -> None:

@@ -1,19 +1,21 @@
 """Discovery, requests and pictures, against a real Mosquitto."""
 
 import json
+import threading
 
 import cv2
 import numpy as np
 import pytest
 from paho.mqtt.enums import MQTTProtocolVersion
 
+from edge import pictures
 from edge.errors import InputError
 from edge.mqtt import dialer
 from edge.mqtt.forget import forget_device
 from edge.settings.service import Mqtt
 from tests.support.daemon import DEVICE, ROOT
 from tests.support.stage import Stage, watching
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE_S, until
 
 DISCOVERY = f"homeassistant/device/{DEVICE}/config"
 WHOLE = {"polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}
@@ -119,6 +121,39 @@ def test_an_alert_carries_a_picture_with_privacy_areas_black(broker, tmp_path):
             picture = cv2.imdecode(np.frombuffer(message.payload, np.uint8), cv2.IMREAD_GRAYSCALE)
             assert picture[40:200, 240:310].max() < 10 < picture[:, :200].mean()
     assert "snapshot" not in broker.retained(ROOT)
+
+
+def test_each_of_many_requests_for_a_picture_is_answered(broker, tmp_path, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(pictures, "encode_jpeg", lambda _: release.wait(PATIENCE_S) and b"picture")
+    with watching(Stage(), tmp_path, "mqtt.snapshots=true", broker=broker) as witness:
+        listener = online(broker)
+        witness.wait_frames(1)
+        for number in range(30):
+            listener.publish("command/snapshot", {"request_id": number})
+        assert listener.ask("config/set", {})["ok"]
+        release.set()
+        until(lambda: len(listener.history("command_result")) == 30)
+        assert all(json.loads(text)["ok"] for text in listener.history("command_result"))
+        until(lambda: listener.history("snapshot"))
+
+
+def test_a_picture_being_made_when_a_privacy_area_is_drawn_is_not_sent(broker, tmp_path, monkeypatch):
+    begun, release = threading.Event(), threading.Event()
+    monkeypatch.setattr(
+        pictures, "encode_jpeg", lambda _: begun.set() or (release.wait(PATIENCE_S) and b"old")
+    )
+    with watching(Stage(), tmp_path, "mqtt.snapshots=true", broker=broker) as witness:
+        listener = online(broker)
+        witness.wait_frames(1)
+        listener.publish("command/snapshot")
+        until(begun.is_set)
+        witness.control.configure({"privacy": {"window": WHOLE}}, privacy=True).result(PATIENCE_S)
+        release.set()
+        until(lambda: listener.history("command_result"))
+        witness.wait_frames(3)
+    listener.wait("availability", "offline")
+    assert not listener.history("snapshot")
 
 
 def test_a_flood_is_refused_and_the_next_request_served(broker, tmp_path):
