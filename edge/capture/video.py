@@ -62,8 +62,7 @@ class VideoFile(Recording):
         with self._open() as container:
             reader = _Reader(container, self._stream(container), self._threads)
             for picture in reader:
-                decoded = None if picture.dts is None else float(picture.dts * (picture.time_base or 0))
-                t = keeper.time(picture.time, decoded)
+                t = keeper.time(reader.seconds(picture.pts), reader.seconds(picture.dts))
                 if reader.damaged and t > quiet_until:
                     quiet_until = t + _WARN_EVERY_S
                     log.warning("%s: passed over damaged video before %.1f s", self.name, t)
@@ -91,8 +90,13 @@ class _Reader:
         """After the last picture: whether the file should have had more."""
         self._container = container
         self._stream = stream
+        # As integers, since arithmetic on a Fraction for every picture is slow.
+        self._tick = (stream.time_base or 0).as_integer_ratio()
         stream.codec_context.thread_type = "AUTO"
         stream.codec_context.thread_count = 0 if threads else 1
+
+    def seconds(self, stamp: int | None) -> float | None:
+        return None if stamp is None else stamp * self._tick[0] / self._tick[1]
 
     def __iter__(self) -> Iterator[av.VideoFrame]:
         last_packets: dict[int, Packet] = {}
@@ -115,13 +119,10 @@ class _Reader:
 
     def _decode(self, packet: "Packet | None") -> list[av.VideoFrame] | None:
         try:
-            pictures = self._stream.codec_context.decode(packet)
+            return self._stream.codec_context.decode(packet)
         except av.FFmpegError:
             self.damaged = True
             return None
-        for picture in pictures:
-            picture.time_base = self._stream.time_base
-        return pictures
 
     def _ends_early(self, last_packets: list[Packet]) -> bool:
         if self._container.format.name.split(",")[0] not in _DECLARE_THEIR_LENGTH:
