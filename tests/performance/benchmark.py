@@ -44,7 +44,7 @@ class Benchmark:
         for scene in "Empty room", "Busy":
             for codec in clips.CODECS:
                 (own, _), (peer, _), (floor, _) = compare(
-                    self._folder, self._clip(scene, codec), self._seconds
+                    self._fresh(), self._clip(scene, codec), self._seconds
                 )
                 yield scene, codec, f"{own:.2f}", f"{peer:.2f}", f"{own / peer:.2f}", f"{floor:.2f}"
 
@@ -54,7 +54,7 @@ class Benchmark:
         page = "web.enabled=true", f"web.port={free_port()}", "mqtt.snapshots=true"
         cases = {"Pan-tilt and MQTT": (), "The same, with the page and snapshots": page}
         usages = {name: self._after_a_tour(tour, settings) for name, settings in cases.items()}
-        usages["Motion"] = compare(self._folder, tour, 1)[1][1]
+        usages["Motion"] = compare(self._fresh(), tour, 1)[1][1]
         for name, spent in usages.items():
             yield name, round(spent.private_mb), round(spent.resident_mb), round(spent.peak_mb), spent.threads
 
@@ -94,6 +94,10 @@ class Benchmark:
                 name, *((scene, scaling.cost(frames, every_frame=every)[0]) for scene, frames in scenes)
             )
 
+    def _fresh(self):
+        """A folder in which the daemon finds no memory of another scene."""
+        return Path(tempfile.mkdtemp(dir=self._folder))
+
     def _clip(self, scene, codec):
         seconds = SETTLING_S + self._seconds + 8
         empty = clips.filmed(self._empty) if self._empty else clips.simulated(seconds=seconds)
@@ -118,7 +122,7 @@ class Benchmark:
         return clips.repeated(path, once, count)
 
     def _after_a_tour(self, tour, settings):
-        with Broker(self._folder) as broker, run_daemon(self._folder, tour, broker.url, *settings) as daemon:
+        with Broker(self._folder) as broker, run_daemon(self._fresh(), tour, broker.url, *settings) as daemon:
             broker.listen(ROOT).wait("camera", "ok")
             time.sleep(35)
             return usage(daemon.process.pid)

@@ -48,7 +48,6 @@ def compare(folder, clip, seconds):
     """For edgewatch, Motion and the decoder: milliseconds of CPU a frame, and the usage at the end."""
     config, log = folder / "motion.conf", folder / "motion.log"
     config.write_text(MOTION.format(clip=clip, fps=FPS, folder=folder))
-    log.unlink(missing_ok=True)
     with ExitStack() as stack:
         broker = stack.enter_context(Broker(folder))
         listener = broker.listen(ROOT)
