@@ -17,6 +17,12 @@ import sys
 CORES = ("cortex-a53", "cortex-a72", "cortex-a76")
 SCALAR = {
     "background.hybrid_ghosts._is_ghost": "walks the outline of a blob",
+    "light.exposure._rank": "a running sum over a histogram",
+    "light.gain._reachable": "a flood fill over patches",
+    "light.reference.catch_up": "a table look-up for each pixel, only once the camera has turned",
+    "pantilt.lucas_kanade._miss": "sums over a few dozen points",
+    "pantilt.lucas_kanade._solve": "four equations",
+    "presence.blobs._flood": "a flood fill over cells",
     "pantilt.lucas_kanade.least_share": "sums over a few dozen points",
     "presence.blobs._label": "a flood fill over cells",
     "presence.cells._note_returns": "a few comparisons for each cell",
