@@ -63,12 +63,24 @@ class Revision:
         rect = box(np.array([coarse.min(axis=(0, 1)) - 1, coarse.max(axis=(0, 1)) + 1]))
         if max(rect.shape) > max(WIDEST_SOURCE, 2 * source.turn):
             return {}
+        # Towards its horizon a block covers millions of a flat mosaic's pixels, nearly all never seen.
+        if not source.turn:
+            if not (stored := rect.overlap(_extent(source))):
+                return {}
+            rect = stored
         layers = (coarse - rect[:2]).transpose(2, 0, 1).astype(np.float32, order="C")
         x, y = (cv2.resize(layer, None, fx=GRAIN, fy=GRAIN)[GRAIN:-GRAIN, GRAIN:-GRAIN] for layer in layers)
+        x, y = x.clip(0, rect.shape[1] - 0.5), y.clip(0, rect.shape[0] - 0.5)
         carried = source.carried
         arrays = {name: allocate([plane], *rect.shape)[0] for name, plane in carried.items()}
         source.read(rect, rect, arrays)
         return {name: _sample(arrays[name], x, y, plane) for name, plane in carried.items()}
+
+
+def _extent(mosaic: Mosaic) -> Rect:
+    """Every tile, and an empty one all round."""
+    places = np.array(list(mosaic.tiles))
+    return Rect(*(TILE * np.concatenate([places.min(axis=0) - 1, places.max(axis=0) + 2])).tolist())
 
 
 def _together(projection: Projection, rays: Points, near: float) -> Points:

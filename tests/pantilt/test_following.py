@@ -1,6 +1,7 @@
 """The pose of a camera that moves, and the ground under it."""
 
 import math
+import tracemalloc
 
 import cv2
 import numpy as np
@@ -134,6 +135,18 @@ def test_positions_keep_their_ground_through_a_revision():
     assert watch.follower.to_fractions(spot)[0, 0] * 240 == pytest.approx(
         120 + lens.focal * math.tan(aside), abs=1
     )
+
+
+def test_leaving_the_flat_mosaic_takes_little_memory():
+    scene, watch = room(sim.Turn(0.5, 45), seconds=2.5, width=320, height=240, tilt_deg=11), Watch(240, 320)
+    frames = list(scene)
+    Watch(240, 320).run(scene)  # Loading kernels takes memory too.
+    tracemalloc.start()
+    try:
+        assert [frame for frame in frames if watch.see(frame).revised]
+        assert tracemalloc.get_traced_memory()[1] < 20e6
+    finally:
+        tracemalloc.stop()
 
 
 def test_memory_stays_under_the_cap_and_a_zone_keeps_its_ground():
