@@ -115,7 +115,7 @@ class Pipeline:
         if lit is None:
             if stages.mask is None or sight.speed or stages.mask.shape != held.shape:
                 stages.mask = np.zeros_like(held)
-            return [Rejection(t, "a sudden upset of the picture, such as a damaged frame")]
+            return [Rejection(t, "a sudden change, passed over in case the frame was damaged")]
         if lit.reseed is not None:
             stages.driver.forget(model, lit.reseed)
         frozen = held | layout.unwatched

@@ -221,7 +221,10 @@ class Atlas:
         return bent if clear else plain
 
     def _adopt(self, lens: Lens, poses: tuple[Pose, ...]) -> Correction:
-        correction = Correction(self.lens, tuple(key.pose for key in self.keys), lens, poses)
+        old = tuple(key.pose for key in self.keys)
+        # A new look at a known place may be the first frame of a turn. The ground stays with the older keys.
+        count = len(old) - bool(len(old) > 1 and self.distances(old[-1])[:-1].min() < SAME_PLACE)
+        correction = Correction(self.lens, old[:count], lens, poses[:count])
         self.lens = lens
         for key, pose in zip(self.keys, poses, strict=True):
             key.pose = pose

@@ -285,6 +285,7 @@ class Tracker:
         key = Key(Shot(smooth, self._avoid(frame.pose)), frame.pose, colour, frame.blur, self._t)
         self.correction = self.atlas.add(key)
         if key.pose is not self.pose:
+            self.speed = max(self.speed, self.atlas.lens.gap(self.pose, key.pose))
             self.pose = frame.pose = key.pose
             self._steady = self.pose, self._steady[1]
         if self.correction:

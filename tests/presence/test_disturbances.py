@@ -65,7 +65,7 @@ def test_the_same_defaults_serve_other_rates_and_sizes(camera):
         ("light switch", "the light was switched"),
         ("rain", "rain or snow"),
         ("insect", "gone before confirm_after_s"),
-        ("damaged frames", "a sudden upset of the picture, such as a damaged frame"),
+        ("damaged frames", "a sudden change, passed over in case the frame was damaged"),
     ],
 )
 def test_a_rejection_says_why(name, reason):
