@@ -77,9 +77,9 @@ def _median_us(subtractor: Any, images: Iterator[Bytes]) -> float:
     for first in images:
         # Decoding between calls would empty the caches, and time that instead.
         for image in [first, *islice(images, _BATCH_BYTES // first.nbytes)]:
-            start = time.perf_counter_ns()
+            start = time.thread_time_ns()
             subtractor.apply(image)
-            times.append(time.perf_counter_ns() - start)
+            times.append(time.thread_time_ns() - start)
     return statistics.median(times[len(times) // 4 :]) / 1000
 
 

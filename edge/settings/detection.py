@@ -35,7 +35,9 @@ class Occupancy(Section):
         "`objects` holds a thing until it is taken away.",
         remote=True,
     )
-    sensitivity: int = setting(50, "Higher accepts fainter outlines and shorter movements.", remote=True, ge=0, le=100)
+    sensitivity: int = setting(
+        50, "Higher accepts fainter outlines and shorter movements.", remote=True, ge=0, le=100
+    )
     min_size: float = setting(
         0.0015, "The smallest object that counts.", unit="of the picture", remote=True, ge=0, le=1
     )
