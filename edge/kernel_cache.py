@@ -16,6 +16,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -23,6 +24,7 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
+from llvmlite.binding import parse_bitcode
 from numba.core import compiler, config, serialize
 from numba.core.runtime import rtsys
 
@@ -61,14 +63,14 @@ class KernelCache:
                 stored = (folder / name).read_bytes()
                 digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
                 if digest == _digest(recipe, payload):
-                    return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+                    return _unpack(payload, context)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:
             log.warning("%s holds addresses, so it is compiled at every start", compiled.fndesc.qualname)
             return
-        name, payload = self._name(signature, compiled.target_context), serialize.dumps(compiled._reduce())
+        name, payload = self._name(signature, compiled.target_context), _pack(compiled)
         if not any(_store(folder / name, _digest(self._recipe(), payload) + payload) for folder in folders()):
             log.warning("Kernels are compiled at every start, since %s cannot be written", folders()[-1])
 
@@ -86,6 +88,23 @@ class KernelCache:
 
     def _recipe(self) -> bytes:
         return _describe((FORMAT, numba.__version__, llvmlite.__version__, np.__version__, self._dispatcher))
+
+
+def _pack(compiled: Any) -> bytes:
+    """Without the empty environments of numba's own routines, which would import their modules: 6 MB."""
+    *parts, environments = compiled._reduce()
+    needed = [env for env in environments if env.consts or not _is_library(env.globals["__name__"])]
+    return bytes(serialize.dumps((*parts, needed)))
+
+
+def _unpack(payload: bytes, context: Any) -> Any:
+    parts = pickle.loads(payload)
+    compiled = compiler.CompileResult._rebuild(context, *parts)
+    # The parsed bitcode, 8 MB in all, is of use only if a caller has to be compiled.
+    _, _, (_, bitcode) = parts[0]
+    compiled.library._shared_module = None
+    compiled.library._get_module_for_linking = partial(parse_bitcode, bitcode)
+    return compiled
 
 
 def _digest(first: bytes, second: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import importlib
 import sys
 
+import numpy as np
 import pytest
 
 FILES = {
@@ -16,6 +17,7 @@ def join(_, a, b):
     return a(a, a), lambda context, code, signature, values: code.add(*values)
 """,
     "main": """
+import numpy as np
 from edge.jit import kernel
 from helper import helped
 from lane import join
@@ -25,6 +27,12 @@ def unrelated():
 @kernel
 def answer(x):
     return join(helped(x), STEP)
+@kernel
+def median(values):
+    return np.sort(values)[len(values) // 2]
+@kernel
+def twice_the_median(values):
+    return 2 * median(values)
 def make(amount):
     @kernel
     def add(x):
@@ -94,6 +102,16 @@ def test_code_that_is_replaced_under_a_running_process_is_not_taken_for_the_new(
     edit(place / "deep.py", "10", "20")
     assert running.answer(2) == 21
     assert start() == (41, True)
+
+
+def test_a_stored_kernel_can_be_compiled_into_a_new_caller(place):
+    values = np.array([5, 1, 3])
+    assert load().median(values) == 3
+    for compiled in (True, False):
+        main = load()
+        assert (main.median(values), main.twice_the_median(values)) == (3, 6)
+        assert not main.median.stats.cache_misses
+        assert bool(main.twice_the_median.stats.cache_misses) == compiled
 
 
 def test_variants_of_one_function_are_kept_apart(place):
