@@ -15,7 +15,8 @@ import pickle
 import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -33,6 +34,21 @@ FORMAT = 1
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _LIBRARIES = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 """Their versions stand for their code."""
+_may_compile = ContextVar("may_compile", default=True)
+
+
+class NotStored(Exception):
+    """A kernel would have to be compiled."""
+
+
+@contextmanager
+def stored_only() -> Iterator[None]:
+    """Within this, the present thread gets NotStored where it would compile."""
+    token = _may_compile.set(False)
+    try:
+        yield
+    finally:
+        _may_compile.reset(token)
 
 
 def folders() -> list[Path]:
@@ -64,6 +80,8 @@ class KernelCache:
                 digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
                 if digest == _digest(recipe, payload):
                     return _unpack(payload, context)
+        if not _may_compile.get():
+            raise NotStored(name)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from edge.errors import InputError
-from edge.pipeline import Pipeline, warm_up
+from edge.pipeline import Pipeline
 from edge.service.changes import CHANGES_FILE, read_changes, write_changes
+from edge.service.kernels import warm_up
 from edge.service.store import set_aside
 from edge.service.worker import Worker
 from edge.settings.remote import Stack
