@@ -22,7 +22,7 @@ from edge.pantilt.follower import Sight
 from edge.presence.layout import Layout
 from edge.presence.lens import Condition
 from edge.presence.reporter import Reporter
-from edge.reduce import working_shape
+from edge.reduce import Reducer, working_shape
 from edge.settings.schema import Settings
 from edge.stages import Memory, Stages
 
@@ -66,25 +66,27 @@ class Pipeline:
         if not self._wanted(stages, luma, t) and self._report:
             return replace(self._report, t=t, events=(), rejections=())
         dt, self._analysed_at = 0.0 if self._analysed_at is None else max(t - self._analysed_at, 0), t
-        self._report = self._analyse(stages, stages.reduce.finish(frame), Timing(t, dt, interval), raining)
+        self._report = self._analyse(stages, frame, Timing(t, dt, interval), raining)
         return self._report
 
     def _wanted(self, stages: Stages, luma: Bytes, t: float) -> bool:
-        if self._every_frame or self._report is None:
+        if self._every_frame or self._report is None or stages.follower.wary:
             return True
         zones = self._report.zones.values()
         # Under a privacy area, the least turn of the camera matters.
         decided = not self._settings.privacy and all(zone.occupancy and zone.motion for zone in zones)
-        if not decided and stages.presence.undecided:
+        if not decided and stages.lens.condition is Condition.CLEAR and stages.presence.undecided:
             stages.pace.alert(t, 0)
         return stages.pace.wants(luma, t, stages.light.boost, decided=decided)
 
-    def _analyse(self, stages: Stages, picture: Bytes, timing: Timing, raining: bool) -> Report:
-        t, dt = timing.t, timing.dt
+    def _analyse(self, stages: Stages, frame: Frame, timing: Timing, raining: bool) -> Report:
+        t, dt, picture = timing.t, timing.dt, stages.reduce.finish(frame)
+        # The rain filter blends two frames, and the camera may have turned between them.
+        raw = Reducer(*stages.shape)(frame) if raining else None
         exposure = measure(picture[0])
         condition = stages.lens.judge(exposure, t, dt)
         damaged = condition is Condition.DAMAGED
-        sight = _unsure(stages.sight) if damaged and stages.sight else stages.place(picture, t)
+        sight = _unsure(stages.sight) if damaged and stages.sight else stages.place(picture, t, raw)
         if sight.speed or not sight.placed or damaged:
             stages.pace.alert(t)
         if sight.speed and sight.placed:

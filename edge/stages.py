@@ -60,11 +60,11 @@ class Stages:
         self.driver = driver
         self.follower.declare("model", driver.planes)
 
-    def place(self, picture: Bytes, t: float) -> Sight:
+    def place(self, picture: Bytes, t: float, raw: Bytes | None) -> Sight:
         """Move the window to where the picture looks, and keep the tracks on their ground."""
         origin, tracks = self._origin, self.presence.tracker.tracks
         places = np.array([track.box.shifted(*origin).centre for track in tracks if track.counted])
-        sight = self.sight = self.follower.place(picture, t, self.mask, places.reshape(-1, 2))
+        sight = self.sight = self.follower.place(picture, t, self.mask, places.reshape(-1, 2), raw)
         self.layout.update(sight)
         if sight.afresh:
             tracks.clear()

@@ -28,6 +28,12 @@ __all__ = ["GRAIN", "Follower", "Sight", "warm_up"]
 
 KEYS_SHARE = 0.35
 """The most of the memory that key views may take."""
+FORMER_SHARE = 0.2
+"""The most that the empty scene of a lost place may take. A larger one is learned again."""
+FAINT_SLACK = 0.04
+"""In widths of the picture, the turn that a very faint picture can hide."""
+FIXED = "fixed"
+"""Marks what was stored with following switched off: the ground, and no key views."""
 
 
 class Follower:
@@ -55,8 +61,13 @@ class Follower:
     @property
     def nbytes(self) -> int:
         """What counts towards `pantilt.memory_mb`."""
-        former = self._tracker.former
-        return self._ground.mosaic.nbytes + self._tracker.atlas.nbytes + (former.nbytes if former else 0)
+        former = self._former.nbytes if self._former else 0
+        return self._ground.mosaic.nbytes + self._tracker.atlas.nbytes + former
+
+    @property
+    def wary(self) -> bool:
+        """Whether every frame must be placed with care, lest a turn uncover a privacy area unnoticed."""
+        return self._tracker.groping and not all(map(on_picture, self._private))
 
     @property
     def _checking(self) -> bool:
@@ -91,15 +102,19 @@ class Follower:
         """The owner's planes under the present window. Ask again after every `place`."""
         return self._ground.mosaic.planes(owner)
 
-    def place(self, picture: Bytes, t: float, foreground: Bytes | None, occupants: Points) -> Sight:
+    def place(
+        self, picture: Bytes, t: float, foreground: Bytes | None, occupants: Points, raw: Bytes | None = None
+    ) -> Sight:
         """Find where a (3, rows, columns) picture looks, and move the window there.
 
         `foreground` is the last frame's mask, in its window. Ground at `occupants` is never given up.
+        Where the picture was blended with an earlier one, `raw` is the frame itself, and gives the pose.
         """
         tracker, ground = self._tracker, self._ground
-        self._picture, self._foreground = picture, foreground
+        # The caller's buffer will hold later frames, which the panorama must not show at this pose.
+        self._picture, self._foreground = picture.copy() if raw is None else raw, foreground
         last_pose = tracker.pose
-        tracker.update(picture if self._enabled else None, t)
+        tracker.update(self._picture if self._enabled else None, t, closely=self.wary)
         if tracker.afresh:
             self._begin_again(last_pose)
         revised = self._follow(occupants)
@@ -184,16 +199,16 @@ class Follower:
         ground, tracker = self._ground, self._tracker
         if self._former and self._checking:
             return stored.write_bearings(self._former, self._private)
-        if not tracker.atlas.keys or tracker.restarting:
+        lens, keys = ground.survey.lens, tracker.atlas.keys
+        if tracker.restarting or (self._enabled and not keys):
             return {}
-        lens = ground.survey.lens
-        margin = margin_px(lens, moved=len(tracker.atlas.keys) > 1) + max(
-            key.blur for key in tracker.atlas.keys
-        )
+        margin = margin_px(lens, moved=len(keys) > 1) + max((key.blur for key in keys), default=0)
 
         def hidden(rect: Rect) -> Bytes:
             return ground.cover(self._private, rect, margin=min(margin, lens.columns / 10))
 
+        if not self._enabled:
+            return {FIXED: np.array([stored.FORMAT])} | stored.write_ground(ground.mosaic, hidden)
         bearings = Bearings(tracker.atlas, ground.survey, ground.projection, tracker.pose)
         return stored.write_bearings(bearings, self._private) | stored.write_ground(ground.mosaic, hidden)
 
@@ -202,7 +217,10 @@ class Follower:
 
         Raises ValueError, and changes nothing, if it is damaged or of another picture size.
         """
-        if not memory or not self._enabled:
+        if not memory or (FIXED in memory) == self._enabled:
+            return
+        if not self._enabled:
+            stored.read_ground(memory, self._ground.mosaic)
             return
         lens = self._ground.survey.lens
         bearings = stored.read_bearings(memory, lens.rows, lens.columns, self._tracker.atlas.capacity)
@@ -219,9 +237,15 @@ class Follower:
         if former and tracker.atlas is former.atlas:
             self._former = None
             ground.restart(former.survey, former.projection, former.pose)
+            stored.read_ground(former.ground, ground.mosaic)
             return
         if tracker.former and not former:
-            self._former = Bearings(tracker.former, ground.survey, ground.projection, last_pose)
+            # Without the empty scene, whoever is there on the camera's return would be taken for part of it.
+            scene = stored.write_ground(ground.mosaic, lambda rect: ground.cover((), rect))
+            fits = sum(array.nbytes for array in scene.values()) <= FORMER_SHARE * self._budget
+            self._former = Bearings(
+                tracker.former, ground.survey, ground.projection, last_pose, scene if fits else {}
+            )
         ground.restart(Survey(tracker.atlas.lens), Flat(tracker.atlas.lens), HOME)
 
     def _follow(self, occupants: Points) -> Callable[[Points], Points] | None:
@@ -247,13 +271,9 @@ class Follower:
 
     def _look(self, *, sure: bool) -> View:
         tracker, survey, last = self._tracker, self._ground.survey, self._view
-        if (last.exact, last.survey, last.sure, 0) != (
-            tracker.pose,
-            survey,
-            sure,
-            self._blurred + tracker.speed,
-        ):
-            self._view, self._blurred = View.at(survey, tracker.pose, tracker.speed, sure=sure), tracker.speed
+        blur = tracker.speed + FAINT_SLACK * survey.lens.columns * self.wary
+        if (last.exact, last.survey, last.sure, self._blurred) != (tracker.pose, survey, sure, blur):
+            self._view, self._blurred = View.at(survey, tracker.pose, blur, sure=sure), blur
         return self._view
 
     def _not_scenery(self, pose: Pose) -> Bytes | None:

@@ -1,7 +1,7 @@
 """The key views, the geometry and the carried planes as plain arrays, to outlast a restart."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,12 @@ class Bearings:
     survey: Survey
     projection: Projection
     pose: Pose
+    ground: Memory = field(default_factory=dict)
+    """The carried planes of a place that was lost, as `write_ground` gives them."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.atlas.nbytes + sum(array.nbytes for array in self.ground.values())
 
 
 def pieces(atlas: Atlas, survey: Survey) -> list[Piece]:

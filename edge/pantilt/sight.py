@@ -30,7 +30,7 @@ class Sight:
     revised: Callable[[Points], Points] | None = None
     """Set in the frame where mosaic positions changed meaning: takes old positions to new ones."""
     afresh: bool = False
-    """Set in the frame where the old mosaic was given up. Every plane is zero."""
+    """Set in the frame where the old mosaic was given up, for an empty one or for one that was lost."""
     placed: bool = True
     """If not, `seen` is empty and the window stays where it was. Tracking is "lost" once that has lasted."""
     warped: bool = False

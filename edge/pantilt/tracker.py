@@ -2,7 +2,7 @@
 
 At rest, one quick check is all that runs. When it fails, or every few seconds, the frame is compared with
 the key views, and the camera counts as moving only if a new pose explains far more of the picture than the
-old one. Darkness and blankness explain nothing, so they change nothing.
+old one. Darkness and blankness explain nothing, so they leave the pose as it was, but unverified.
 """
 
 import math
@@ -80,6 +80,11 @@ class Tracker:
     def lost(self) -> bool:
         return self.doubt is not None and self._t - self.doubt.since >= LOST_AFTER_S
 
+    @property
+    def groping(self) -> bool:
+        """The pose was borne out, but by so faint a picture that the quick check would miss a turn."""
+        return self.verified and self._anchor is not None and self._anchor.weak
+
     def resume(self, atlas: Atlas, pose: Pose) -> None:
         """Take over a stored atlas. A head that is known to turn may have turned since."""
         self.atlas, self.pose, self.verified = atlas, pose, False
@@ -94,15 +99,16 @@ class Tracker:
         self.former = None
         self.changes += 1
 
-    def update(self, picture: Bytes | None, t: float) -> None:
-        """Without a picture, the camera is taken to be fixed."""
+    def update(self, picture: Bytes | None, t: float, *, closely: bool = False) -> None:
+        """Without a picture, the camera is taken to be fixed. `closely` skips the quick check."""
         elapsed, self._t = t - self._t, t
         self.correction, self.afresh, self.speed = None, False, 0.0
         if self.restarting:
             self._restart()
         if picture is None:
             return
-        if t >= self._check_at or not (self.doubt or (self._anchor and self._anchor.holds(picture[0]))):
+        due = closely or t >= self._check_at
+        if due or not (self.doubt or (self._anchor and self._anchor.holds(picture[0]))):
             self._examine(picture, elapsed)
         np.copyto(self._earlier, picture[0])
 
@@ -171,7 +177,8 @@ class Tracker:
         elif detail >= DETAILED and not frame.shot.dark:
             self._miss(frame)
         else:
-            self._stay(verified=self.verified and detail < BLANK)
+            # Under a cloth or in the dark, the head may turn unseen.
+            self._stay(verified=False)
 
     def _follow(self, frame: Key, elapsed: float) -> None:
         guess = self.pose.moved(self._velocity * min(elapsed, 1))

@@ -64,6 +64,8 @@ class Reporter:
             if placed or name == ALL:
                 events += zone.see(visible.get(name, True), t)
                 events += zone.update(tracks, t, boxes.get)
+            else:
+                zone.suspend(t)
         self._clearing = None
         states = {name: zone.state(placed or name == ALL) for name, zone in self.zones.items()}
         views = tuple(TrackView(k.id, box, bool(k.counted), k.still_s) for k, box in boxes.items() if box)

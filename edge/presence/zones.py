@@ -66,6 +66,10 @@ class ZoneWatch:
             if latch.update(False, t, 0):
                 yield Event(kind, "off", t, self.name, reason, lasted_s=t - latch.since)
 
+    def suspend(self, t: float) -> None:
+        """The zone cannot be located. Its delay runs from when it is, so occupants have time to be found."""
+        self.occupancy.caused_at = t
+
     def see(self, visible: bool, t: float) -> Iterator[Event]:
         if visible != self.visible:
             self.visible = visible

@@ -23,11 +23,11 @@ DISTURBANCES = {
 }
 
 
-def assert_never_moved(sights):
+def assert_never_moved(sights, sure=True):
     assert {(s.tracking, s.speed, s.warped, s.afresh, s.origin) for s in sights} == {
         ("ok", 0, False, False, (0, 0))
     }
-    assert sights[-1].view.sure
+    assert sights[-1].view.sure == sure
 
 
 @pytest.mark.parametrize("name", DISTURBANCES)
@@ -66,7 +66,7 @@ def test_pure_noise_is_no_evidence():
     watch, chance = watched(room(seconds=1)), np.random.default_rng(0)
     for number in range(10, 60):
         watch.place(chance.integers(0, 256, (3, 180, 240), np.uint8), number / 10)
-    assert_never_moved(watch.sights)
+    assert_never_moved(watch.sights, sure=False)
 
 
 def test_a_quiet_room_is_examined_seldom_and_has_nothing_new_to_store(monkeypatch):

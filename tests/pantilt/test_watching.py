@@ -1,11 +1,15 @@
 """What a moving camera means for the whole pipeline's events."""
 
+import pytest
+
 from edge.capture import simulated as sim
 from edge.pipeline import Pipeline
 from edge.settings.schema import Settings
 from tests.support.following import PANE, room
+from tests.support.watching import between
 
 SETTINGS = Settings.model_validate({"zones": {"pane": {"polygon": PANE}}})
+SOFA = [[0.35, 0.2], [0.7, 0.2], [0.7, 1], [0.35, 1]]
 
 
 def changes(scene, pipeline=None):
@@ -42,3 +46,21 @@ def test_after_a_restart_with_the_head_elsewhere_the_zone_is_where_it_was():
     second.recall(first.remember(), 5)
     events = changes(room(sim.Turn(-1, 65, seconds=0), sim.Turn(1, -65), seconds=5), second)
     assert [(event.type, event.state) for event in events] == [("visible", "off"), ("visible", "on")]
+
+
+@pytest.mark.parametrize(("stays", "expected"), [(True, ["on"]), (False, ["on", "off"])])
+def test_a_sitter_is_checked_when_the_old_place_is_found_again(stays, expected):
+    sitter = sim.Person(at=1, place=sim.DOOR).walk(sim.SOFA).sit(40 if stays else 6)
+    jumps = sim.Turn(8, 150, seconds=0), sim.Turn(21, -150, seconds=0)
+    scene = room(sitter if stays else sitter.leave(), *jumps, seconds=33, fps=5, tilt_deg=11)
+    events = changes(scene, Pipeline(Settings.model_validate({"zones": {"sofa": {"polygon": SOFA}}})))
+    assert states(events, "tracking") == ["lost", "check_zones", "ok"]
+    assert states(events, "occupancy", "sofa") == expected
+
+
+def test_with_following_off_a_sitter_still_outlasts_a_restart():
+    scene = room(sim.Person(at=1, place=sim.DOOR).walk(sim.SOFA).sit(20), seconds=11, fps=5, tilt_deg=11)
+    first, second = (Pipeline(Settings.model_validate({"pantilt": {"enabled": False}})) for _ in range(2))
+    changes(between(scene, 0, 9), first)
+    second.recall(first.remember(), 5)
+    assert states(changes(between(scene, 9), second), "occupancy", "all") == ["on"]
