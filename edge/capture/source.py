@@ -39,6 +39,8 @@ class Source(ABC):
     """The nominal frame rate, where it is known."""
     duration_s: float | None = None
     """How long one pass of a recording lasts, where it is known."""
+    dropped = 0
+    """How many pictures were left out because decoding could not keep up."""
 
     def __init__(self, name: str, settings: SourceSettings) -> None:
         self.name = redact(name)

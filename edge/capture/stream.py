@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 import av
 from av.container import InputContainer
 
+from edge.capture.arrears import Arrears
 from edge.capture.decoding import SIZE_LIMIT, Converter, Packet, packet_of, video_stream
 from edge.capture.live import LiveSource
 from edge.capture.source import Develop
@@ -63,7 +64,7 @@ class DecodedSource(LiveSource):
         decoder = stream.codec_context
         decoder.thread_count = 1
         independent = decoder.name in _INDEPENDENT_FRAMES
-        last_stamp = None
+        last_stamp, arrears, tick_s = None, Arrears(), float(stream.time_base or 0)
         packets = container.demux(stream)
         # A file or playlist on a web server arrives as fast as the network can carry it.
         if container.format.name == "hls" or (container.duration and container.format.name != "rtsp"):
@@ -76,9 +77,14 @@ class DecodedSource(LiveSource):
             if independent and packet.size and not frozen:
                 # A device's packet points into the driver's memory, which closing takes away.
                 yield partial(self._decode_late, decoder, packet_of(bytes(packet)))
-            elif not independent and (pictures := _decode(decoder, packet)) and not frozen:
-                yield partial(self._converter.frame, pictures[-1])
+            elif independent:
+                yield None
+            elif arrears.admits(packet.dts and packet.dts * tick_s, key=packet.is_keyframe):
+                pictures = _decode(decoder, packet)
+                arrears.spend(time.monotonic() - self._last_heard)
+                yield partial(self._converter.frame, pictures[-1]) if pictures and not frozen else None
             else:
+                self.dropped += 1
                 yield None
 
     def _paced(self, packets: Iterator[Packet]) -> Iterator[Packet]:

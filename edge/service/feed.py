@@ -118,10 +118,13 @@ class Feed:
                 self._epoch = time.monotonic() if self._epoch is None else self._epoch
             return t + offset
 
+        counted = 0
         with self._source as source:
             for frame in source.frames(lambda t: listener.due(shifted(t))):
                 if self._stopping.is_set():
                     return
+                dropped = source.dropped
+                self.skipped, counted = self.skipped + dropped - counted, dropped
                 self._offer(replace(frame, t=shifted(frame.t)), listener)
 
     def _offer(self, frame: Frame, listener: Listener) -> None:
