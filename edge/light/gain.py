@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from edge.frame import Bytes
 from edge.jit import inline, kernel
+from edge.lanes import at_least, both, most
 
 PATCH = 8
 """Pixels along one side of a patch."""
@@ -160,7 +161,7 @@ def compensate(picture: Bytes, reference: Bytes, wide: NDArray[np.int16], relit:
             scaled = np.int32(np.int32(np.int32(luma[x]) * np.int32(gain[x]) + 128) >> 8)
             level = np.uint8(min(scaled, np.int32(255)))
             # A clipped pixel may be any brighter value, so it is given the benefit of the doubt.
-            new_luma[x] = max(level, known[x] if luma[x] >= np.uint8(_CLIPPED) else np.uint8(0))
+            new_luma[x] = most(level, both(known[x], at_least(luma[x], _CLIPPED)))
         for channel in range(1, 3):
             chroma, tint, target = picture[channel, y], wide[channel, y // PATCH], relit[channel, y]
             for x in range(columns):
