@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
 from itertools import islice
 from pathlib import Path
@@ -51,9 +52,17 @@ class Benchmark:
     def memory(self):
         yield "Process", "Private MB", "Resident MB", "Peak resident MB", "Threads"
         tour = clips.encoded(self._store / "tour.mkv", clips.tour(40))
+        all_round = clips.encoded(
+            self._store / "all-round.mkv", clips.simulated(*clips.ALL_ROUND, seconds=50)
+        )
         page = "web.enabled=true", f"web.port={free_port()}", "mqtt.snapshots=true"
-        cases = {"Pan-tilt and MQTT": (), "The same, with the page and snapshots": page}
-        usages = {name: self._after_a_tour(tour, settings) for name, settings in cases.items()}
+        cases = {
+            "MQTT, after pans of 90° each way": (tour, 35),
+            "The same, with the page and snapshots": (tour, 35, *page),
+            "MQTT, with a full mosaic": (all_round, 45),
+        }
+        with ThreadPoolExecutor() as pool:
+            usages = dict(zip(cases, pool.map(lambda case: self._after(*case), cases.values()), strict=True))
         usages["Motion"] = compare(self._fresh(), tour, 1)[1][1]
         for name, spent in usages.items():
             yield name, round(spent.private_mb), round(spent.resident_mb), round(spent.peak_mb), spent.threads
@@ -121,10 +130,11 @@ class Benchmark:
         )
         return clips.repeated(path, once, count)
 
-    def _after_a_tour(self, tour, settings):
-        with Broker(self._folder) as broker, run_daemon(self._fresh(), tour, broker.url, *settings) as daemon:
+    def _after(self, clip, seconds, *settings):
+        folder = self._fresh()
+        with Broker(folder) as broker, run_daemon(folder, clip, broker.url, *settings) as daemon:
             broker.listen(ROOT).wait("camera", "ok")
-            time.sleep(35)
+            time.sleep(seconds)
             return usage(daemon.process.pid)
 
     def _ready(self):

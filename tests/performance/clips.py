@@ -16,6 +16,9 @@ CODECS = {
     "MJPEG": ("mjpeg", {"qmax": "5"}),
     "Raw": ("rawvideo", {}),
 }
+_CIRCLES = [(60, 0)] * 6 + [(0, -30)] + [(-60, 0)] * 6 + [(0, 60)] + [(60, 0)] * 6 + [(0, -30)]
+ALL_ROUND = [Turn(1 + 2 * n, yaw_deg=yaw, pitch_deg=pitch) for n, (yaw, pitch) in enumerate(_CIRCLES)]
+"""A full circle on each of three levels, which fills the mosaic."""
 
 
 def filmed(path):

@@ -9,7 +9,7 @@ from edge.capture.simulated import Scene, Turn
 from edge.frame import Frame
 from edge.pipeline import Pipeline, warm_up
 from edge.settings.schema import Settings
-from tests.performance.clips import FPS
+from tests.performance.clips import ALL_ROUND, FPS
 
 FRAMES = 150
 LEAD_IN = 30
@@ -52,9 +52,8 @@ def noise():
 
 def panning(*, explore):
     """The cost of the same small pans, with or without a look all round first, and the mosaic's MB."""
-    moves = [(60, 0)] * 6 + [(0, -30)] + [(-60, 0)] * 6 + [(0, 60)] + [(60, 0)] * 6 + [(0, -30)]
-    moves = (moves if explore else []) + [(10, 0), (-10, 0)] * 4
-    turns = [Turn(1 + 2 * n, yaw_deg=yaw, pitch_deg=pitch) for n, (yaw, pitch) in enumerate(moves)]
-    scene = Scene(*turns, seconds=1 + 2 * len(moves), tilt_deg=0)
+    turns = list(ALL_ROUND) if explore else []
+    turns += [Turn(1 + 2 * (len(turns) + n), yaw_deg=10 * (-1) ** n) for n in range(8)]
+    scene = Scene(*turns, seconds=1 + 2 * len(turns), tilt_deg=0)
     milliseconds, pipeline = cost(scene, skip=-12 * FPS)
     return milliseconds, pipeline._running().follower.nbytes / 1e6
