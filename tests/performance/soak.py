@@ -26,6 +26,8 @@ SIZE = 160, 120
 CLIP_S = 40
 ROUND = ["calm", "visit", *["calm"] * 8, "tour", *["calm"] * 8, "visit", *["calm"] * 5]
 ROUND_FRAMES = len(ROUND) * CLIP_S * FPS
+LEAST_ROUNDS = 16
+"""So that each quarter has the same mix of methods, which differ in size."""
 GROWTH_MB = 3
 """Between the second quarter of the run and the last. The first fills the mosaic and the histories."""
 
@@ -114,18 +116,14 @@ class Soak:
 
     def _play(self, line, names):
         """Returns when the daemon has reached the last clip."""
-        first = self._frames()
+        began = self.status["uptime_s"]
         for index, name in enumerate(names):
             line.sendall(self._clips[name])
-            self._reach(first + (index - 3) * CLIP_S * FPS)
-        self._reach(first + (len(names) - 1) * CLIP_S * FPS)
+            self._reach(began + (index - 3) * CLIP_S)
+        self._reach(began + (len(names) - 1) * CLIP_S)
 
-    def _reach(self, frames):
-        until(lambda: self._frames() >= frames, lambda: f"frame {frames}, after {self.status}")
-
-    def _frames(self):
-        status = self.status
-        return status["frames"] + status["skipped_frames"]
+    def _reach(self, seconds):
+        until(lambda: self.status["uptime_s"] >= seconds, lambda: f"{seconds} s, after {self.status}")
 
     def _files(self):
         return {(path, path.stat().st_mtime_ns) for path in self._state.rglob("*")}
@@ -146,7 +144,7 @@ def verdicts(rounds, written, log):
 def main():
     parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
     parser.add_argument("--frames", type=int, default=1_000_000)
-    count = max(5, -(-parser.parse_args().frames // ROUND_FRAMES))
+    count = max(LEAST_ROUNDS, -(-parser.parse_args().frames // ROUND_FRAMES))
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         soak, rounds = Soak(Path(folder), stack), []
         stack.callback(lambda: print(soak.log.read_text()[-2000:], file=sys.stderr))
@@ -155,7 +153,7 @@ def main():
             print(f"Round {number + 1} of {count}:", *rounds[-1], file=sys.stderr)
         results = list(verdicts(rounds, soak.idle_hour(), soak.log.read_text()))
         frames, hours = soak.status["frames"], soak.status["uptime_s"] / 3600
-    print(f"{frames:,} frames in {count} rounds, {hours:.1f} hours by the daemon's clock")
+    print(f"{frames:,} frames taken in {count} rounds, {hours:.1f} hours by the daemon's clock")
     for passed, text in results:
         print("ok  " if passed else "FAIL", text)
     return not all(passed for passed, _ in results)

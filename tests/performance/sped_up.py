@@ -26,7 +26,7 @@ def speed_up():
     from edge.service import daemon, feed, outputs, status
 
     clock, taken = Clock(), threading.Event()
-    receive, take = Stream._capture, feed.Feed.take
+    receive, take, due = Stream._capture, feed.Feed.take, daemon.Daemon.due
 
     def capture(stream):
         for picture in receive(stream):
@@ -41,7 +41,13 @@ def speed_up():
         taken.set()
         return newest
 
-    Stream._capture, Stream._captured_at, feed.Feed.take = capture, lambda _: clock.now(), take_and_tell
+    def due_or_tell(self, t):
+        if not (wanted := due(self, t)):
+            taken.set()
+        return wanted
+
+    Stream._capture, Stream._captured_at = capture, lambda _: clock.now()
+    feed.Feed.take, daemon.Daemon.due = take_and_tell, due_or_tell
     # Sockets keep the real time, since the broker does.
     for module in daemon, feed, outputs, status:
         module.time = SimpleNamespace(**vars(time) | {"monotonic": clock.now})
