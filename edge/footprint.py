@@ -27,7 +27,16 @@ def share_one_heap() -> None:
         _LIBC.mallopt(_M_ARENA_MAX, 1)
 
 
+def settle() -> None:
+    """Once all is loaded, put it out of the collector's sight, so that `release` is quick."""
+    gc.unfreeze()
+    release()
+    gc.freeze()
+
+
 def release() -> None:
     """After a large job, give the memory that it freed back to the system."""
+    # Python counts objects, not bytes, so a few dead connections could otherwise lie about for days.
+    gc.collect()
     if _GLIBC:
         _LIBC.malloc_trim(0)

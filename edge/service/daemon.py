@@ -16,7 +16,7 @@ from queue import Empty, SimpleQueue
 from typing import Literal, NamedTuple, TypeVar
 
 from edge.events import Event, Tracking, ZoneState
-from edge.footprint import release
+from edge.footprint import settle
 from edge.frame import Frame
 from edge.pipeline import Pipeline, Report
 from edge.service.control import Control, is_tuning
@@ -135,6 +135,7 @@ class Daemon:
     # The loop's own thread.
 
     def _begin(self) -> None:
+        settle()
         if self._settings != self.control.settings:
             self._settings = self.control.settings
             self._tell("settings", self._settings)
@@ -145,7 +146,6 @@ class Daemon:
             self._keeper.configure(self._settings)
             if self._keeper.adrift:
                 log.warning("The home view is lost. Point the camera at it, and confirm the zones.")
-        release()
         self._meter = Meter()
         self._began = self._last_frame = time.monotonic()
         self._status_at = self._began + FIRST_STATUS_S
