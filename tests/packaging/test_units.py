@@ -38,6 +38,19 @@ def test_the_sandbox_scores_3_or_lower(tmp_path, additions):
     assert float(re.search(r"exposure level for \S+ ([\d.]+)", done.stdout)[1]) <= 3
 
 
+@pytest.mark.parametrize(("home", "deleted"), [("/var/lib/edgewatch", True), ("/home/edgewatch", False)])
+def test_purging_deletes_the_services_user_and_never_a_login(tmp_path, home, deleted):
+    """The script finds no command on its path but `cut` and these, which only print."""
+    commands = {name: f'echo {name} "$@"' for name in ("rm", "userdel", "groupdel", "systemctl")}
+    for name, line in (commands | {"getent": f"echo edgewatch:x:999:999::{home}:/bin/sh"}).items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{line}\n")
+        (tmp_path / name).chmod(0o755)
+    (tmp_path / "cut").symlink_to(shutil.which("cut"))
+    said = subprocess.check_output([PACKAGING / "debian/postrm", "purge"], env={"PATH": tmp_path}, text=True)
+    assert "rm -rf /etc/edgewatch" in said
+    assert ("userdel edgewatch" in said) == ("groupdel edgewatch" in said) == deleted
+
+
 @pytest.mark.parametrize(("system", "numpy"), [("bookworm", "1.24."), ("trixie", "2.2.")])
 def test_pi_os_gets_the_numpy_of_its_camera_libraries(system, numpy):
     pins = subprocess.check_output([PACKAGING / "pins", system], text=True).splitlines()
