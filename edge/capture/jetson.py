@@ -48,6 +48,9 @@ class JetsonCamera(LiveSource):
         self._said: deque[bytes] = deque(maxlen=64)
 
     def _capture(self) -> Generator[Develop | None, None, None]:
+        # systemd sends this to the children too, and it would kill one in mid-capture, which can leave
+        # Argus stuck. They inherit this thread's mask; the daemon takes the signal on its other threads.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
         sensor, fastest = self._first_mode()
         size = scaled(sensor, self._settings.width, _UNPADDED)
         with self._launch(self._elements(sensor, fastest, size)) as (frames, talk):

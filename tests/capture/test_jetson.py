@@ -64,6 +64,16 @@ def test_a_stalled_child_is_noticed_and_ended(attach, tmp_path):
     until(lambda: all_gone(tmp_path), "GStreamer to end")
 
 
+def test_the_signal_that_stops_a_service_leaves_the_child_to_be_ended_in_order(attach, tmp_path):
+    attach()
+    with open_source(Source(url="jetson", timeout_s=30, fps=20)) as source:
+        frames = iter(source)
+        next(frames)
+        os.kill(argus.launches(tmp_path)[-1]["pid"], signal.SIGTERM)
+        assert len(list(islice(frames, 10))) == 10
+    until(lambda: all_gone(tmp_path), "GStreamer to end")
+
+
 def test_a_child_that_ends_is_noticed(attach):
     attach(source="num-buffers=2")
     with pytest.raises(SourceError, match="jetson: GStreamer ended"):
