@@ -10,7 +10,7 @@ import weakref
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -81,12 +81,7 @@ class PiCamera(LiveSource):
         except (RuntimeError, OSError) as error:
             raise self._error(_cause(error)) from None
         finally:
-            if getattr(camera, "is_open", False):
-                # Or else closing waits behind the request for a frame that may never come.
-                camera.cancel_all_and_flush()
-                camera.close()
-            elif hasattr(camera, "notifyme_w"):
-                os.close(camera.notifyme_w)
+            _close(camera)
 
     def _start(self, camera: Any, libcamera: Any) -> dict[str, Any]:
         """Return each stream as the camera has made it, smallest first."""
@@ -160,6 +155,17 @@ class _Lender:
         # Through a memoryview, so that numpy makes every slice keep this very array alive.
         with self._mapped_array(request, stream, reshape=False, write=False) as mapped:
             return np.frombuffer(memoryview(mapped.array), np.uint8)
+
+
+def _close(camera: Any) -> None:
+    if getattr(camera, "is_open", False):
+        # Or else closing waits behind the request for a frame that may never come.
+        camera.cancel_all_and_flush()
+        # One that was opened only halfway raises here, after its release. That would hide the cause.
+        with suppress(AttributeError, KeyError, RuntimeError, OSError):
+            camera.close()
+    elif hasattr(camera, "notifyme_w"):
+        os.close(camera.notifyme_w)
 
 
 def _develop(streams: dict[str, Any], buffers: list[Bytes], t: float) -> Frame:

@@ -159,6 +159,12 @@ def test_a_busy_camera_is_named_and_leaks_nothing(rig):
     assert len(list(Path("/proc/self/fd").iterdir())) < before + 20
 
 
+def test_a_barred_memory_heap_is_named(rig):
+    rig.heap_barred = True
+    with pytest.raises(SourceError, match="add this user to the group `video`"):
+        capture()
+
+
 def test_a_missing_camera_is_named(rig):
     with pytest.raises(SourceError, match="picamera:1: found only 1 camera"):
         capture(url="picamera:1")

@@ -63,6 +63,7 @@ class Rig:
     alignment: int = 128
     can_flip: bool = True
     busy: bool = False
+    heap_barred: bool = False
     stall_after: float = float("inf")
     period_s: float = 0.005
     cameras: list = field(default_factory=list)
@@ -129,6 +130,9 @@ class Picamera2:
         self.is_open, self.number, self.started, self.controls = True, camera_num, False, {}
         self.frames, self.jobs, self.free = 0, [], []
         self.rig.cameras.append(self)
+        if self.rig.heap_barred:
+            raise PermissionError(13, "Permission denied", "/dev/dma_heap/vidbuf_cached")
+        self.allocator = object()
 
     @staticmethod
     def global_camera_info():
@@ -201,6 +205,7 @@ class Picamera2:
             threading.Event().wait()
         os.close(self.notifyme_w)
         self.is_open = False
+        del self.allocator
 
     def _expose(self, stream):
         transform, data = self.config["transform"], b""
