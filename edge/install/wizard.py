@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from edge.capture import open_source
 from edge.capture.csi import CSI_URL
 from edge.errors import InputError
 from edge.install import board
@@ -30,6 +31,7 @@ class Wizard:
         self._draft, self._given, self._service = draft, dict(given), service
         self._asks, self._tries = asks, tries
         self._watched = draft.get("source") if service and service.running else False
+        self._suggested = board.suggest_profile(str(draft.get("source.url") or "auto"))
         draft.update(given)
 
     def run(self) -> None:
@@ -74,14 +76,19 @@ class Wizard:
             raise InputError("--source: name the further camera, since `auto` is the first one's")
         if source not in ("auto", "simulated") and not CSI_URL.fullmatch(source) and os.path.lexists(source):
             draft.set("source.url", str(Path(source).absolute()))  # The service runs in another folder.
-        if not draft.get("device.profile"):
-            draft.set("device.profile", board.suggest_profile(source))
+        # A profile that was picked for the last camera goes with it. One that somebody chose stays.
+        profile = draft.get("device.profile")
+        if not profile or (profile == self._suggested and not self._answered("device.profile")):
+            self._suggested = board.suggest_profile(source)
+            draft.set("device.profile", self._suggested)
         self._ask("device.profile", f"Profile ({', '.join(profiles())})")
         settings = draft.settings()
         click.echo(f"Profile: {settings.device.profile}")
         if self._tries and self._watched == draft.get("source"):
             click.echo("Camera: in use by the service")
         elif self._tries:
+            # The service waits for a camera that is away, but cannot start on a name that means nothing.
+            open_source(settings.source).close()
             try:
                 click.echo(f"Camera: {try_camera(settings)}")
             except InputError as error:

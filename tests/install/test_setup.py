@@ -67,6 +67,7 @@ def test_a_second_run_keeps_the_rest_of_the_file(config):
     ("arguments", "cause"),
     [
         (["--username", "pi", "--set", "mqtt.password=wrong"], "refused the login"),
+        (["--source", "picamra"], "picamra: No such file"),
         (["--profile", "pi9"], "must be a .toml file or one of"),
         (["--set", "source.rotate=45"], "source.rotate"),
         (["--broker", "", "--set", "web.enabled=true", "--set", "web.host=0.0.0.0"], "needs a password"),
@@ -81,6 +82,21 @@ def test_a_mistake_changes_nothing(config, broker, arguments, cause):
     with pytest.raises(InputError, match=cause):
         invoke("setup", *arguments)
     assert config.read_text() == text and list(config.parent.iterdir()) == [config]
+
+
+def test_a_camera_that_is_away_is_saved(config):
+    invoke("setup", "--source", "/dev/v4l/by-id/unplugged")
+    assert load_settings(config, []).source.url == "/dev/v4l/by-id/unplugged"
+
+
+@pytest.mark.parametrize(
+    ("chosen", "profile"), [([], "pi-zero2w"), (["--profile", "pi-pantilt"], "pi-pantilt")]
+)
+def test_the_profile_follows_a_change_of_camera_unless_it_was_chosen(machine, config, chosen, profile):
+    machine("proc/device-tree/model", "Raspberry Pi Zero 2 W")
+    invoke("setup", "--no-check", "--source", "/dev/video0", *chosen)
+    invoke("setup", "--no-check", "--source", "picamera")
+    assert load_settings(config, []).device.profile == profile
 
 
 def test_a_recording_is_saved_by_its_full_path(tmp_path, config, monkeypatch):
