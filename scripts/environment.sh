@@ -21,7 +21,7 @@ create_venv() {
     local python=python3 sharing=()
     if on_raspberry_pi; then
         # The camera library comes only from apt, so the environment must see the system's packages.
-        debian_packages python3-picamera2
+        debian_packages python3-picamera2 || echo "Going on for USB and network cameras only" >&2
         python=/usr/bin/python3 sharing=(--system-site-packages)
     fi
     "$python" -c 'import ensurepip' 2>/dev/null || debian_packages python3 python3-venv
