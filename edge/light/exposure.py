@@ -36,7 +36,7 @@ class Exposure:
     @property
     def grainy(self) -> bool:
         """Noise hides the detail, but broad shapes still stand out from it."""
-        return self.noise > _GRAIN and self.spread > 3 * self.noise
+        return self.noise > _GRAIN and self.spread > 2 * self.noise
 
     @property
     def boost(self) -> float:

@@ -24,6 +24,7 @@ PLANES = (
     Plane("era", carried=True),
     Plane("field", np.float32, depth=3, cell=gain.PATCH, carried=True),
     Plane("smeared", carried=True),
+    Plane("daylight", depth=4, carried=True),
 )
 # A change of log gain, or of colourfulness, between two frames that only a switch can make.
 _SWITCH = 0.18
@@ -90,18 +91,22 @@ class Light:
         Most such are damaged, and a real change is taken a moment later.
         """
         known, eras, field, t = state[0], state[1][0], state[2], timing.t
+        half, means = _pyramid(scene.picture)
+        was_grey, self._grey = self._grey, _colourfulness(means) < _GREY
+        flipped = was_grey != self._grey
+        restored = flipped and self._swap_daylight(state, leaving=was_grey is False)
         reseed, fresh = self._welcome(state, scene)
+        reseed = scene.seen if restored else reseed
         valid = scene.seen_cells if fresh is None else halve(halve(scene.seen & ~fresh))
         starting = fresh is not None and not (valid == 255).any()
         if starting:
             field[0], field[1:] = math.log(exposure.boost), 0
         free = _mask((valid == 255) & (halve(halve(scene.held)) == 0))
-        half, means = _pyramid(scene.picture)
         changed, jump = self._fit(half, means, known, valid, free, field, scene.warped)
-        if jump and not starting:
+        if (jump or flipped) and not starting:
             self._switched_at = t
         upset = _share(changed, free)
-        if fresh is None and scene.still and self._glitch(upset, timing):
+        if reseed is None and scene.still and self._glitch(upset, timing):
             return None
         self._upset, self._upset_at = upset, None
         relit = _relit(scene.picture, known, field)
@@ -145,6 +150,22 @@ class Light:
         scene[1:, state[1][0] == 0] = NEUTRAL
         return _relit(scene, np.zeros_like(scene), -state[2])
 
+    def _swap_daylight(self, state: Planes, *, leaving: bool) -> bool:
+        """Put the colour reference aside while the picture is grey. Returns whether it was just put back.
+
+        What lies behind a parcel, or a sleeper, cannot be worked out from its look under infrared.
+        """
+        known, eras, daylight = state[0], state[1], state[4]
+        if leaving:
+            daylight[:3], daylight[3:] = known, eras
+        if self._grey or not daylight[3].any():
+            return False
+        kept = daylight[3] != 0
+        np.copyto(known, daylight[:3], where=kept)
+        np.copyto(eras, daylight[3:], where=kept)
+        daylight.fill(0)
+        return True
+
     def _welcome(self, state: Planes, scene: Scene) -> tuple[Bytes | None, Bytes | None]:
         """Ready the ground that has come into view. Returns what must be reseeded, and what is wholly new."""
         eras, smeared, seen = state[1][0], state[3][0], scene.seen
@@ -182,8 +203,7 @@ class Light:
         usable = _whole_patches(free & _mask(changed == edges.SAME))
         change, _ = gain.overall_change(means[0], known_means[0], usable, field)
         gain.refit(means, known_means, usable, change, field)
-        was_grey, self._grey = self._grey, _colourfulness(means) < _GREY
-        return changed, abs(change) > _SWITCH or was_grey != self._grey
+        return changed, abs(change) > _SWITCH
 
     def _glitch(self, upset: float, timing: Timing) -> bool:
         if upset - self._upset <= _GLITCH:

@@ -42,8 +42,10 @@ def dismissal(track: Track, zones: Mapping[str, ZoneWatch], view_area: float) ->
     return None
 
 
-def of_pixels(track: Track, view_area: float) -> int:
+def of_pixels(track: Track, zones: Mapping[str, ZoneWatch], view_area: float) -> int:
     if rules.has_come_far(track, view_area):
         return HOLD | EXCUSE
+    if not track.moving and any(zones[name].rules.mode == "objects" for name in track.inside):
+        return HOLD
     # Leaves and water must stay free to be learned.
     return 0 if track.restless and not track.counted else HOLD

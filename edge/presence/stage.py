@@ -113,7 +113,7 @@ class Presence:
             if reason is not None and (reason != rules.TOO_SMALL or track.arrived):
                 yield reason, track.box
             for part in track.parts:
-                fates[part.label] = ABSORB if over else fate.of_pixels(track, view_area)
+                fates[part.label] = ABSORB if over else fate.of_pixels(track, self._zones, view_area)
 
     def _cut_out_ghosts(self, cells: Cells, found: blobs.Labelled, fates: Bytes) -> None:
         rebased = self.cell_watch.trusted_s < _AFTER_REBASE_S

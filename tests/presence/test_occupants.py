@@ -161,3 +161,10 @@ def test_darkness_keeps_a_sitter_and_checks_them_when_light_returns():
         assert 24 < light < 26
         assert 24 < off < 29 if leaves else off is None
         assert watch.events("tamper") == []
+
+
+def test_a_parcel_outlasts_a_night_of_infrared_and_is_missed_when_taken():
+    scene = Scene(Thing(8, 30), sim.Infrared(13, 25), seconds=40, fps=5)
+    ((on, off),) = Watch(scene, occupancy=QUICK | {"mode": "objects"}).spells()
+    assert 8 < on < 12
+    assert 32 < off < 36

@@ -28,3 +28,8 @@ def test_a_grainy_night_picture_is_not_tampering_and_still_shows_a_visitor():
     watch = Watch(sim.Scene(seconds=5)).feed(between(night, 5))
     assert watch.events("tamper") == []
     assert [on > 12 for on, _ in watch.spells()] == [True]
+
+
+def test_a_dim_and_grainy_room_is_not_tampering():
+    scene = sim.Scene(sim.LightsOff(2, 20, level=0.25), seconds=10, noise=8, fps=5)
+    assert Watch(scene).events("tamper") == []
