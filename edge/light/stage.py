@@ -38,6 +38,9 @@ _STRAIN_S = 3.0
 _CREEP_S = 0.19
 _REFRESH_S = 30.0
 _GREY = 1.0
+_NIGHT_LEVEL, _DAWN_LEVEL = 35, 70
+# A reference that was right in this light before is trusted further: what differs is likely a visitor.
+_RESTORED_MISFIT = 0.3
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,8 @@ class Light:
         self._upset_at: float | None = None
         self.boost = 1.0
         """How much a dim picture, and its noise, is amplified."""
+        self._restored_at = -math.inf
+        self._night: bool | None = None
         self._grey: bool | None = None
 
     def relight(self, state: Planes, scene: Scene, exposure: Exposure, timing: Timing) -> Lit | None:
@@ -94,7 +99,9 @@ class Light:
         half, means = _pyramid(scene.picture)
         was_grey, self._grey = self._grey, _colourfulness(means) < _GREY
         flipped = was_grey != self._grey
-        restored = flipped and self._swap_daylight(state, leaving=was_grey is False)
+        restored = self._swap_daylight(state, exposure)
+        if restored:
+            self._restored_at = self._switched_at = t
         reseed, fresh = self._welcome(state, scene)
         reseed = scene.seen if restored else reseed
         valid = scene.seen_cells if fresh is None else halve(halve(scene.seen & ~fresh))
@@ -114,9 +121,10 @@ class Light:
             reference.take(relit, fresh, known)
             eras |= fresh & np.uint8(self.era)
         self.boost = exposure.bearable(math.exp(cv2.mean(field[0])[0]))
-        misfit = t - self._switched_at < _SETTLE_S and upset > _MISFIT
+        bearable = _RESTORED_MISFIT if t - self._restored_at < 2 * _SETTLE_S else _MISFIT
+        misfit = t - self._switched_at < _SETTLE_S and upset > bearable
         if not (scene.sharp and (misfit or self._strained(field, t))):
-            return Lit(relit, halve(half), changed, reseed, self._switched_at == t, False, self.boost)
+            return Lit(relit, halve(half), changed, reseed, self._switched_at == t, restored, self.boost)
         # When the old reference still fits, a changed edge is someone arriving, who must not be learned.
         kept = scene.held if misfit else scene.held | _around(changed, scene.held.shape)
         relit = self._rebase(state, scene.picture, scene.seen, kept, exposure.boost if misfit else self.boost)
@@ -150,20 +158,26 @@ class Light:
         scene[1:, state[1][0] == 0] = NEUTRAL
         return _relit(scene, np.zeros_like(scene), -state[2])
 
-    def _swap_daylight(self, state: Planes, *, leaving: bool) -> bool:
-        """Put the colour reference aside while the picture is grey. Returns whether it was just put back.
+    def _swap_daylight(self, state: Planes, exposure: Exposure) -> bool:
+        """Put the well-lit reference aside while the picture is grey or dim. Returns if it just came back.
 
-        What lies behind a parcel, or a sleeper, cannot be worked out from its look under infrared.
+        What lies behind a sleeper, or whoever switches on the light, cannot be worked out at night.
         """
+        was_night = self._night
+        self._night = bool(self._grey) or exposure.mean < (_DAWN_LEVEL if was_night else _NIGHT_LEVEL)
+        if was_night == self._night:
+            return False
         known, eras, daylight = state[0], state[1], state[4]
-        if leaving:
+        if was_night is False:
             daylight[:3], daylight[3:] = known, eras
-        if self._grey or not daylight[3].any():
+        if self._night or not daylight[3].any():
             return False
         kept = daylight[3] != 0
         np.copyto(known, daylight[:3], where=kept)
         np.copyto(eras, daylight[3:], where=kept)
+        self.era = int(daylight[3].max())
         daylight.fill(0)
+        state[2].fill(0)
         return True
 
     def _welcome(self, state: Planes, scene: Scene) -> tuple[Bytes | None, Bytes | None]:

@@ -72,7 +72,9 @@ class Presence:
         least_pixels = min(zone.rules.min_size for zone in self._zones.values()) * sight.view_area
         found = blobs.find(cells, min(max(round(least_pixels / CELL**2 / 2), 2), 4))
         fates = np.zeros(found.count + 2, np.uint8)
-        rejected = [item for item in self._follow(found, fates, sight, dt) if item[1].area >= least_pixels]
+        rejected = [
+            item for item in self._follow(found, fates, lit, sight, dt) if item[1].area >= least_pixels
+        ]
         for track in self.tracker.tracks:
             track.relit = track.relit or (lit.rebased and not track.settled)
         rejected += self._judge(cells, found, fates, layout, sight.view_area)
@@ -81,10 +83,13 @@ class Presence:
         share = cv2.countNonZero(cells.fill) * CELL**2 / sight.view_area
         return Verdict(mask, hold, absorb, share, rejected)
 
-    def _follow(self, found: blobs.Labelled, fates: Bytes, sight: Sight, dt: float) -> Iterator[Rejected]:
+    def _follow(
+        self, found: blobs.Labelled, fates: Bytes, lit: Lit, sight: Sight, dt: float
+    ) -> Iterator[Rejected]:
         candidates = []
         for blob in found.blobs:
-            if ghosts.stands_alone(blob, found.stir, self.tracker.tracks):
+            # While the light jumps no movement is seen, so a walker would pass for a still ghost.
+            if not lit.switched and ghosts.stands_alone(blob, found.stir, self.tracker.tracks):
                 fates[blob.label] = ABSORB
                 yield rules.GHOST, blob.box
             else:
