@@ -6,7 +6,8 @@ HIDDEN = "***"
 
 # People type passwords unescaped, so one may hold anything. It runs to the last "@" before the next
 # address or JSON field. The bounds keep the time linear.
-_LOGIN = re.compile(r"""(://[^\s:/]{0,256}:)(?:(?!\s\S{0,16}://|",\s?").){0,512}@""")
+_NEXT_ADDRESS = r"\s\S{0,12}(?:rtsp|rtmp|http|mqtt)s?://"
+_LOGIN = re.compile(rf"""(://[^\s:/]{{0,256}}:)(?:(?!{_NEXT_ADDRESS}|",\s?").){{0,512}}@""")
 _LOGIN_WITHOUT_SCHEME = re.compile(r"""(?<![^\s"'=/(])([\w.@-]{1,256}:)(?!/)[^\s"]{1,512}@""")
 # Many cameras take their login in the query or the path instead.
 _PARAMETER = re.compile(

@@ -11,6 +11,7 @@ from edge.redact import redact
         ("rtsp://admin:hunter2@cam:554/a", "rtsp://admin:***@cam:554/a"),
         ("mqtt://me@home.org:p@ss/w#rd x@broker", "mqtt://me@home.org:***@broker"),
         ("mqtt://:hunter2@broker", "mqtt://:***@broker"),
+        ("rtsp://admin:a b://c@cam", "rtsp://admin:***@cam"),
         ("rtsp://admin:1234/5@cam", "rtsp://admin:***@cam"),
         ("failed: 'rtsp://a:b@c' and http://d:e@f", "failed: 'rtsp://a:***@c' and http://d:***@f"),
         ("admin:hunter2@cam/stream: No such file", "admin:***@cam/stream: No such file"),
