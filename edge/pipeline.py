@@ -5,7 +5,6 @@ One thread owns a Pipeline; a Report may go to any thread.
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,15 +18,13 @@ from edge.light.exposure import Exposure, measure
 from edge.light.stage import Scene
 from edge.pantilt import follower
 from edge.pantilt.follower import Sight
+from edge.pantilt.panorama import Panorama
 from edge.presence.layout import Layout
 from edge.presence.lens import Condition
 from edge.presence.reporter import Reporter
 from edge.reduce import Reducer, working_shape
 from edge.settings.schema import Settings
 from edge.stages import Memory, Stages
-
-if TYPE_CHECKING:
-    from edge.pantilt.panorama import Panorama
 
 __all__ = ["Memory", "Pipeline", "Report", "warm_up"]
 
@@ -211,7 +208,7 @@ class Pipeline:
         scene = stages.light.background(stages.follower.planes("light"))
         return np.stack([stages.follower.to_view(plane) for plane in scene])
 
-    def panorama(self) -> "Panorama":
+    def panorama(self) -> Panorama:
         """All the ground seen so far, with privacy areas black."""
         return self._running().follower.panorama()
 

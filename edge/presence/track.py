@@ -54,7 +54,7 @@ class Track:
     emerged: bool = False
     """It began by stepping out of the reference, so it drags a ghost."""
     at_rest: bool = False
-    """It has settled without suspicion, or has shown signs of life. Whatever it loses from now on is lost to the light."""
+    """It has settled without suspicion, or shown signs of life. What it now loses is lost to the light."""
     relit: bool = False
     """The reference was taken anew while it walked, so what lies behind it is only a guess."""
     restored: bool = False
