@@ -274,7 +274,7 @@ def _around(cells: Bytes, shape: tuple[int, ...]) -> Bytes:
 
 
 def _share(cells: Bytes, among: Bytes) -> float:
-    return np.count_nonzero(cells & among) / max(np.count_nonzero(among), 1)
+    return cv2.countNonZero(cells & among) / max(cv2.countNonZero(among), 1)
 
 
 def _colourfulness(means: Bytes) -> float:

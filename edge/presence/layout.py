@@ -58,7 +58,7 @@ class Layout:
         rows, columns = track.box.cells(CELL)
         own = np.logical_or.reduce([labels[rows, columns] == part.label for part in track.parts])
         shared = np.count_nonzero(self._masks[:, rows, columns] & own, axis=(1, 2)).tolist()
-        cells = np.count_nonzero(own)
+        cells = int(np.count_nonzero(own))
         inside = {ALL}
         for name, overlap, size in zip(self._zones, shared, self._sizes, strict=True):
             share = _STAY if name in track.inside else _ENTER
