@@ -265,7 +265,7 @@ def _whole_patches(cells: Bytes) -> Bytes:
 
 
 def _mask(condition: NDArray[np.bool_]) -> Bytes:
-    return np.negative(condition.view(np.uint8))
+    return cast(Bytes, np.negative(condition.view(np.uint8)))
 
 
 def _around(cells: Bytes, shape: tuple[int, ...]) -> Bytes:
