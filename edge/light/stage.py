@@ -261,7 +261,7 @@ def _pyramid(picture: Bytes) -> tuple[Bytes, Bytes]:
 
 
 def _whole_patches(cells: Bytes) -> Bytes:
-    return (halve(cells) == 255).view(np.uint8)
+    return _mask(halve(cells) == 255)
 
 
 def _mask(condition: NDArray[np.bool_]) -> Bytes:
