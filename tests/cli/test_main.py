@@ -68,7 +68,12 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_keeps_the_results():
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     with subprocess.Popen(
-        [COMMAND, "analyze", "simulated"], stdout=-1, stderr=terminal, text=True
+        [COMMAND, "analyze", "simulated"],
+        stdout=-1,
+        stderr=terminal,
+        text=True,
+        # A suite started in the background inherits an ignored Ctrl-C, and would pass that on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         assert " on " in process.stdout.readline()
         process.send_signal(signal.SIGINT)
