@@ -11,6 +11,10 @@ from edge.capture.source import turn
 from edge.frame import Frame
 from edge.settings.source import MAX_SIDE
 
+# Older PyAV refuses a title that is not UTF-8 unless told otherwise. Release 19 dropped the argument.
+ANY_METADATA: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 SIZE_LIMIT = {"max_pixels": str(MAX_SIDE**2)}
 """The option that makes a decoder refuse a huge picture before it allocates one."""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from edge.capture.decoding import SIZE_LIMIT, Converter, Packet, video_stream
+from edge.capture.decoding import ANY_METADATA, SIZE_LIMIT, Converter, Packet, video_stream
 from edge.capture.source import Recording, Shots
 from edge.capture.timing import Timekeeper
 from edge.settings.source import Source as SourceSettings
@@ -42,7 +42,7 @@ class VideoFile(Recording):
             if not self.path.stat().st_size:
                 raise self._error("the file is empty")
             # The prefix keeps a name such as "12:30.mp4" from being read as a protocol.
-            return av.open(f"file:{self.path}", options=dict(SIZE_LIMIT), metadata_errors="replace")
+            return av.open(f"file:{self.path}", options=dict(SIZE_LIMIT), **ANY_METADATA)
         except (FileNotFoundError, PermissionError) as error:
             raise self._error(f"cannot be read: {error.strerror}") from None
         except (OSError, av.FFmpegError):
@@ -91,7 +91,8 @@ class _Reader:
         self._container = container
         self._stream = stream
         # As integers, since arithmetic on a Fraction for every picture is slow.
-        self._tick = (stream.time_base or 0).as_integer_ratio()
+        tick = stream.time_base
+        self._tick = (tick.numerator, tick.denominator) if tick else (0, 1)
         stream.codec_context.thread_type = "AUTO"
         stream.codec_context.thread_count = 0 if threads else 1
 
