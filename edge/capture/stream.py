@@ -122,7 +122,7 @@ class Stream(DecodedSource):
             "analyzeduration": "1000000",
             "fpsprobesize": "0",
         }
-        return av.open(self._url, options=options, timeout=self._settings.timeout_s, **ANY_METADATA)
+        return av.open(self._url, "r", options=options, timeout=self._settings.timeout_s, **ANY_METADATA)
 
 
 def _decode(decoder: av.VideoCodecContext, packet: Packet) -> list[av.VideoFrame]:

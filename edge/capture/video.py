@@ -42,7 +42,7 @@ class VideoFile(Recording):
             if not self.path.stat().st_size:
                 raise self._error("the file is empty")
             # The prefix keeps a name such as "12:30.mp4" from being read as a protocol.
-            return av.open(f"file:{self.path}", options=dict(SIZE_LIMIT), **ANY_METADATA)
+            return av.open(f"file:{self.path}", "r", options=dict(SIZE_LIMIT), **ANY_METADATA)
         except (FileNotFoundError, PermissionError) as error:
             raise self._error(f"cannot be read: {error.strerror}") from None
         except (OSError, av.FFmpegError):
