@@ -11,10 +11,6 @@ from edge.capture.source import turn
 from edge.frame import Frame
 from edge.settings.source import MAX_SIDE
 
-# Older PyAV refuses a title that is not UTF-8 unless told otherwise. Release 19 dropped the argument.
-ANY_METADATA: dict[str, Any] = (
-    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
-)
 SIZE_LIMIT = {"max_pixels": str(MAX_SIDE**2)}
 """The option that makes a decoder refuse a huge picture before it allocates one."""
 
@@ -72,3 +68,10 @@ class Converter:
             return reformat(picture, format="gray", dst_color_range=ColorRange.JPEG), True
         levels = ColorRange.JPEG if full_range else ColorRange.MPEG
         return reformat(picture, format="yuv420p", src_color_range=levels, dst_color_range=levels), full_range
+
+
+def open_input(address: str, options: dict[str, str], timeout_s: float | None = None) -> InputContainer:
+    # Older PyAV refuses a title that is not UTF-8 unless told otherwise. Release 19 dropped the argument.
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+    container: InputContainer = av.open(address, "r", options=options, timeout=timeout_s, **lenient)
+    return container

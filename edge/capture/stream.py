@@ -11,7 +11,7 @@ import av
 from av.container import InputContainer
 
 from edge.capture.arrears import Arrears
-from edge.capture.decoding import ANY_METADATA, SIZE_LIMIT, Converter, Packet, packet_of, video_stream
+from edge.capture.decoding import SIZE_LIMIT, Converter, Packet, open_input, packet_of, video_stream
 from edge.capture.live import LiveSource
 from edge.capture.source import Develop
 from edge.errors import InputError
@@ -122,7 +122,7 @@ class Stream(DecodedSource):
             "analyzeduration": "1000000",
             "fpsprobesize": "0",
         }
-        return av.open(self._url, "r", options=options, timeout=self._settings.timeout_s, **ANY_METADATA)
+        return open_input(self._url, options, self._settings.timeout_s)
 
 
 def _decode(decoder: av.VideoCodecContext, packet: Packet) -> list[av.VideoFrame]:

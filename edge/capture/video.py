@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from edge.capture.decoding import ANY_METADATA, SIZE_LIMIT, Converter, Packet, video_stream
+from edge.capture.decoding import SIZE_LIMIT, Converter, Packet, open_input, video_stream
 from edge.capture.source import Recording, Shots
 from edge.capture.timing import Timekeeper
 from edge.settings.source import Source as SourceSettings
@@ -42,7 +42,7 @@ class VideoFile(Recording):
             if not self.path.stat().st_size:
                 raise self._error("the file is empty")
             # The prefix keeps a name such as "12:30.mp4" from being read as a protocol.
-            return av.open(f"file:{self.path}", "r", options=dict(SIZE_LIMIT), **ANY_METADATA)
+            return open_input(f"file:{self.path}", dict(SIZE_LIMIT))
         except (FileNotFoundError, PermissionError) as error:
             raise self._error(f"cannot be read: {error.strerror}") from None
         except (OSError, av.FFmpegError):
