@@ -35,14 +35,17 @@ class State(Section):
     directory: str = setting(
         "",
         "Where the daemon keeps remote changes and what it has learned. "
-        "By default, systemd's state directory or `~/.local/state/edgewatch/<id>`.",
+        "By default, systemd's state directory or `~/.local/state/edgewatch/<id>` (`default` with no id). "
+        "Move that folder when you change the id: it holds the zones and privacy areas drawn on the page.",
         path=True,
     )
 
     def folder(self, device: Device) -> Path:
         if chosen := self.directory or os.environ.get("STATE_DIRECTORY"):
             return Path(chosen)
-        return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "edgewatch", device.id)
+        # The default id follows the host name, and renaming a host must not lose its privacy areas.
+        name = "default" if device.id == default_id() else device.id
+        return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "edgewatch", name)
 
 
 class Address(NamedTuple):
