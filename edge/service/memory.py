@@ -2,31 +2,26 @@
 
 import logging
 import os
-import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from edge.footprint import release
 from edge.pantilt.survey import on_picture
 from edge.pipeline import Memory, Pipeline
 from edge.service.allowance import Allowance
+from edge.service.memory_format import Clocks, read_memory, write_memory
 from edge.service.outputs import State
 from edge.service.store import set_aside, write_atomically
 from edge.service.worker import Worker
 from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)
-FORMAT = 1
-PREFIX = "memory/"
 ROUTINE_S = 600
-"""What does not change occupancy is written no more often than this."""
+"""Whatever else is new is written no more often than this."""
 URGENT_BURST, URGENT_S = 20, 120
-"""A change of occupancy is written at once, but on a busy street only once in URGENT_S."""
+"""What a restart must know is written at once, but on a busy street only once in URGENT_S."""
 RESTING_BURST = 3
-"""So is the place where an occupant has come to rest, but after this many only once in ROUTINE_S."""
+"""So is a new resting place in the same zones, but after this many only once in ROUTINE_S."""
 SETTLE_S = 3.0
 
 
@@ -50,14 +45,7 @@ class Keeper:
     def recall(self, pipeline: Pipeline) -> bool:
         """Hand a new pipeline what was stored. If False, the pipeline may hold part of it."""
         try:
-            with self._path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-                if stored["format"] != FORMAT:
-                    raise ValueError(f"its format is {stored['format']}, not {FORMAT}")
-                memory = {
-                    name.removeprefix(PREFIX): stored[name] for name in stored if name.startswith(PREFIX)
-                }
-                elapsed_s = _elapsed_since(str(stored["boot"]), *stored["clocks"].tolist())
-            pipeline.recall(memory, elapsed_s)
+            pipeline.recall(*read_memory(self._path))
         except (FileNotFoundError, NotADirectoryError):
             return True
         except Exception as error:  # zipfile and numpy raise many kinds, and none may prevent a start.
@@ -94,50 +82,34 @@ class Keeper:
         occupied = {name for name, zone in state.zones.items() if zone.occupancy}
         moving = any(zone.motion for zone in state.zones.values())
         self._moved |= moving
-        if occupied != self._occupied or self._stale:
-            due = self._urgent.take(t)
-        elif occupied and self._moved and not moving:
-            due = self._resting.take(t)
-        else:
-            due = pipeline.memory_version != self._version and t >= self._routine_at
-        if due:
-            self._occupied, self._moved, self._stale, self._routine_at = (
-                occupied,
-                moving,
-                False,
-                t + ROUTINE_S,
-            )
+        if self._due(occupied, moving, pipeline.memory_version, t):
+            self._occupied, self._moved, self._stale = occupied, moving, False
+            self._routine_at = t + ROUTINE_S
             self.keep(pipeline)
 
     def keep(self, pipeline: Pipeline) -> None:
         self._version = pipeline.memory_version
-        memory, clocks = pipeline.remember(), (time.time(), time.monotonic())
+        memory, clocks = pipeline.remember(), Clocks.now()
         self._writer.submit(lambda: self._write(memory, clocks))
 
     def stop(self, timeout_s: float) -> None:
         self._writer.stop(timeout_s)
 
-    def _write(self, memory: Memory, clocks: tuple[float, float]) -> None:
-        arrays: dict[str, Any] = {PREFIX + name: array for name, array in memory.items()}
-        arrays |= {"format": FORMAT, "boot": _boot(), "clocks": clocks}
+    def _due(self, occupied: set[str], moving: bool, version: int, t: float) -> bool:
+        """The zones that a walker passes are not worth a write: a restart checks each occupant anyway."""
+        settled = not moving and occupied - self._occupied
+        if self._stale or bool(occupied) != bool(self._occupied) or settled:
+            return self._urgent.take(t)
+        if occupied and self._moved and not moving:
+            return self._resting.take(t)
+        return version != self._version and t >= self._routine_at
+
+    def _write(self, memory: Memory, clocks: Clocks) -> None:
         try:
-            write_atomically(self._path, lambda file: np.savez(file, **arrays))
+            write_atomically(self._path, lambda file: write_memory(file, memory, clocks))
         except OSError as error:
             self._version = None
             log.warning("Cannot write %s: %s. Detection goes on.", self._path, error.strerror)
         # These copies are as large as the mosaic.
         memory.clear()
-        arrays.clear()
         release()
-
-
-def _boot() -> str:
-    try:
-        return Path("/proc/sys/kernel/random/boot_id").read_text()
-    except OSError:
-        return ""
-
-
-def _elapsed_since(boot: str, wall: float, monotonic: float) -> float:
-    """Within one boot the monotonic clock tells, and unlike the wall clock it is never stepped."""
-    return max(0.0, time.monotonic() - monotonic if boot and boot == _boot() else time.time() - wall)

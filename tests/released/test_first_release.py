@@ -19,7 +19,8 @@ from edge.frame import Frame
 from edge.pipeline import Pipeline
 from edge.recording.library import Library
 from edge.recording.privacy import may_show
-from edge.service import memory
+from edge.service import memory_format
+from edge.service.memory import Keeper
 from edge.settings.show import stored_stack
 from edge.web.history import History
 from tests.support.command import invoke
@@ -34,7 +35,7 @@ WINDOW = ((0.8, 0.1), (0.95, 0.1), (0.95, 0.4), (0.8, 0.4))
 def state(tmp_path, monkeypatch):
     """A minute later and after a reboot, so that neither the occupant nor the clip has expired."""
     monkeypatch.setattr(time, "time", lambda: STOPPED_AT + 60)
-    monkeypatch.setattr(memory, "_boot", lambda: "another")
+    monkeypatch.setattr(memory_format, "_boot", lambda: "another")
     return shutil.copytree(RELEASE / "state", tmp_path / "state")
 
 
@@ -44,7 +45,7 @@ def settings_of(state):
 
 def recalled(state):
     pipeline = Pipeline(settings_of(state))
-    assert memory.Keeper(state / "memory.npz").recall(pipeline)
+    assert Keeper(state / "memory.npz").recall(pipeline)
     return pipeline
 
 

@@ -97,6 +97,24 @@ def test_memory_is_written_when_occupancy_changes_and_otherwise_rarely(tmp_path)
     keeper.stop(timeout_s=60)
 
 
+def test_a_walk_through_zones_is_written_where_it_ends(tmp_path):
+    keeper, mind, written = Keeper(tmp_path / "memory.npz"), Mind(), []
+    walk = ["", "all door", "all door hall", "all hall", "all hall sofa"]
+    steps = [*((zones, bool(zones)) for zones in walk), ("all hall sofa", False), ("all sofa", False)]
+    # More visits than RESTING_BURST, since a new zone must not wait for that allowance.
+    for t, (zones, moving) in enumerate([*steps * 5, ("", False)]):
+        states = {name: ZoneState(name in zones, moving) for name in ("all", "door", "hall", "sofa")}
+        before = mind.asked
+        keeper.consider(mind, State(zones=states), t)
+        written += [(zones, moving)] * (mind.asked - before)
+    keeper.stop(timeout_s=60)
+    assert written == [("all door", True), ("all hall sofa", False), ("", False)] * 5
+
+
+def test_memory_is_compressed(stored):
+    assert stored.stat().st_size < Mind().remember()["format"].nbytes / 3
+
+
 def test_a_replay_never_touches_a_cameras_memory(tmp_path):
     default, chosen = load_settings(None, []), load_settings(None, [f"state.directory={tmp_path}"])
     assert memory_file(default, tmp_path, live=False) is None

@@ -1,0 +1,54 @@
+"""The pipeline's memory as a file: numpy's .npz, with the time at which it was taken."""
+
+import time
+import zipfile
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from edge.pipeline import Memory
+
+FORMAT = 1
+PREFIX = "memory/"
+
+
+class Clocks(NamedTuple):
+    wall: float
+    monotonic: float
+
+    @classmethod
+    def now(cls) -> "Clocks":
+        return cls(time.time(), time.monotonic())
+
+
+def write_memory(file: BinaryIO, memory: Memory, taken: Clocks) -> None:
+    arrays = {PREFIX + name: array for name, array in memory.items()}
+    arrays |= {"format": np.array(FORMAT), "boot": np.array(_boot()), "clocks": np.array(taken)}
+    # np.savez_compressed has no level to set, and takes three times as long for a tenth less.
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as entry:
+                np.save(entry, array, allow_pickle=False)
+
+
+def read_memory(path: Path) -> tuple[Memory, float]:
+    """The memory, and its age in seconds."""
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+        if stored["format"] != FORMAT:
+            raise ValueError(f"its format is {stored['format']}, not {FORMAT}")
+        memory = {name.removeprefix(PREFIX): stored[name] for name in stored if name.startswith(PREFIX)}
+        return memory, _age_s(Clocks(*stored["clocks"].tolist()), str(stored["boot"]))
+
+
+def _boot() -> str:
+    try:
+        return Path("/proc/sys/kernel/random/boot_id").read_text()
+    except OSError:
+        return ""
+
+
+def _age_s(taken: Clocks, boot: str) -> float:
+    """Within one boot the monotonic clock tells, and unlike the wall clock it is never stepped."""
+    now = Clocks.now()
+    return max(0.0, now.monotonic - taken.monotonic if boot and boot == _boot() else now.wall - taken.wall)
