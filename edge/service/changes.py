@@ -6,12 +6,15 @@ in a file that exists only while there are any. If both copies are damaged, no p
 
 import json
 import logging
+import os
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from edge.errors import InputError
 from edge.service.store import write_atomically
 from edge.settings.remote import Stack
+from edge.settings.schema import Settings
 from edge.settings.tree import Tree
 
 log = logging.getLogger(__name__)
@@ -65,6 +68,21 @@ def guard_pictures(local: Stack) -> Stack:
         folder / PRIVACY_FILE,
     )
     return local.without_pictures(f"{PRIVACY_FILE} is damaged")
+
+
+def check_new_id(settings: Settings) -> None:
+    """Raises InputError if this may be a renamed camera, which would start without its privacy areas."""
+    folder = settings.state.folder(settings.device)
+    if settings.state.chosen or os.access(folder, os.F_OK):
+        return
+    if others := sorted(path.parent for path in folder.parent.glob(f"*/{PRIVACY_FILE}")):
+        new = shlex.quote(str(folder))
+        moves = " or ".join(f"`mv {shlex.quote(str(old))} {new}`" for old in others)
+        raise InputError(
+            f"device.id: {settings.device.id} is new here, and privacy areas were drawn under another id. "
+            f"If it is the same camera, stop the daemon and keep them with {moves}. "
+            f"If it is another camera, run `mkdir -m 700 {new}`."
+        )
 
 
 def _private(records: list[Tree]) -> list[Tree]:

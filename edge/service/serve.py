@@ -12,7 +12,7 @@ from typing import NoReturn
 from edge.capture import open_source
 from edge.errors import InputError
 from edge.footprint import share_one_heap
-from edge.service.changes import guard_pictures
+from edge.service.changes import check_new_id, guard_pictures
 from edge.service.daemon import Daemon
 from edge.service.feed import Feed
 from edge.service.logs import calm_logging
@@ -60,7 +60,10 @@ def serve(config: Path | None, overrides: Sequence[str], *, stores: bool = True)
 
     def read() -> Stack:
         local = Stack.local(read_layers(config, overrides))
-        return guard_pictures(local) if stores else local
+        if not stores:
+            return local
+        check_new_id(local.settings)
+        return guard_pictures(local)
 
     Service(read, stores).run()
     # Finalising Python is slow with numba loaded, and can crash if a thread is in a driver or the compiler.
@@ -113,13 +116,24 @@ class Service:
             if live and _credentials(new) == self._credentials:
                 daemon.control.reload(local).result()
             else:
-                create_outputs(new)
-                open_source(new.source).close()
+                _check_restart(old, new)
                 self._local, self._again = local, True
                 daemon.stop()
             log.info("Reloaded the configuration")
         except InputError as error:
             log.error("Not reloaded; the old settings stay in force: %s", error)
+
+
+def _check_restart(old: Settings, new: Settings) -> None:
+    """Raises the InputError that would otherwise end the process, once the old daemon has stopped."""
+    create_outputs(new)
+    open_source(new.source).close()
+    if new.web.enabled:
+        from edge.web.ports import listen
+
+        # While the port is still our own, only the host can be tried.
+        ours = old.web.enabled and old.web.port == new.web.port
+        listen(new.web.host, 0 if ours else new.web.port).close()
 
 
 def _credentials(settings: Settings) -> dict[str, tuple[int, int, int]]:

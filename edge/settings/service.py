@@ -35,14 +35,18 @@ class State(Section):
     directory: str = setting(
         "",
         "Where the daemon keeps remote changes and what it has learned. "
-        "By default, systemd's state directory or `~/.local/state/edgewatch/<id>` (`default` with no id). "
-        "Move that folder when you change the id: it holds the zones and privacy areas drawn on the page.",
+        "By default, systemd's state directory or `~/.local/state/edgewatch/<id>` (`default` with no id).",
         path=True,
     )
 
+    @property
+    def chosen(self) -> str:
+        """The directory that the user or systemd gives. Without one, it is named after the device."""
+        return self.directory or os.environ.get("STATE_DIRECTORY", "")
+
     def folder(self, device: Device) -> Path:
-        if chosen := self.directory or os.environ.get("STATE_DIRECTORY"):
-            return Path(chosen)
+        if self.chosen:
+            return Path(self.chosen)
         # The default id follows the host name, and renaming a host must not lose its privacy areas.
         name = "default" if device.id == default_id() else device.id
         return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "edgewatch", name)

@@ -19,7 +19,8 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         key = "web.port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "web.host"
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
-        raise InputError(f"{key}: cannot listen on {host} port {port}: {cause}") from None
+        place = f"{host} port {port}" if port else host
+        raise InputError(f"{key}: cannot listen on {place}: {cause}") from None
 
 
 def reserve(host: str, preferred: int) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import subprocess
 import sys
 from functools import partial
@@ -38,6 +39,20 @@ def test_two_demos_each_print_an_address_that_works_and_give_it_to_home_assistan
             until(announced, "the discovery")
             assert json.loads(announced())["device"]["configuration_url"] == address[0]
         assert [Site(port, None).get("/").status for port in ports] == [200, 200]
+
+
+def test_a_reload_to_a_port_that_is_taken_changes_nothing(tmp_path):
+    site, config = Site(free_port(), None), tmp_path / "config.toml"
+    config.write_text(f"[web]\nenabled = true\nport = {site.port}\n")
+    with (
+        socket.create_server(("127.0.0.1", 0)) as taken,
+        run_daemon(tmp_path, "simulated", None, config=config) as daemon,
+    ):
+        daemon.wait_for_log("Watching")
+        config.write_text(f"[web]\nenabled = true\nport = {taken.getsockname()[1]}\n")
+        daemon.reload()
+        daemon.wait_for_log("the old settings stay in force: web.port")
+        assert site.get("/").status == 200
 
 
 def test_a_reload_puts_a_new_password_in_force_on_the_same_port(tmp_path):
