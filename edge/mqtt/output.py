@@ -1,24 +1,21 @@
 """The daemon's MQTT output: hands its news to the connection, and requests to the daemon."""
 
 import logging
-from collections import deque
-from collections.abc import Callable
 from functools import partial
 
 from edge.errors import InputError
 from edge.mqtt.connection import Connection
 from edge.mqtt.dialer import Dialer
-from edge.mqtt.reception import BURST, TOO_MANY, Reception
+from edge.mqtt.reception import TOO_MANY, Reception
 from edge.mqtt.requests import Request, answer, parse, result_topic
 from edge.mqtt.session import Session
+from edge.mqtt.snapshots import Snapshots
 from edge.redact import redact
 from edge.service.control import Answer, Control
 from edge.service.outputs import Moment, Notice, Output, State, Status
-from edge.service.worker import Worker
 from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)
-SNAPSHOT_WIDTH = 1280
 RECEPTION_S = 2
 
 
@@ -27,11 +24,7 @@ class MqttOutput(Output):
         self._dialer = Dialer(settings.mqtt)
         self._session = Session(settings, lambda: self._listener.ready.wait(RECEPTION_S))
         self._connection: Connection | None = None
-        self._painter = Worker("snapshots", backlog=8)
-        self._asking: deque[Callable[..., None]] = deque(maxlen=BURST)
-        """The replies to requests for a picture. One picture serves all that are waiting."""
-        self._latest: Moment | None = None
-        self._pictured: Moment | None = None
+        self._snapshots = Snapshots(self._session, self._wake)
 
     def start(self, control: Control) -> None:
         self._control = control
@@ -49,33 +42,31 @@ class MqttOutput(Output):
 
     def settings(self, settings: Settings) -> None:
         if settings.privacy != self._session.settings.privacy:
-            self._latest = None
+            self._snapshots.latest = None
         self._session.settings = settings
         self._wake()
 
     def state(self, state: State) -> None:
-        self._latest = self._latest if state.camera == "ok" else None
+        if state.camera != "ok":
+            self._snapshots.latest = None
         self._session.state = state
         self._wake()
 
     def event(self, notice: Notice, moment: Moment | None) -> None:
         self._session.outbox.add(notice)
         self._wake()
-        if notice.is_alert and moment and moment.settings.mqtt.snapshots and moment is not self._pictured:
-            self._pictured = moment
-            self._painter.submit(partial(self._paint, moment))
-            # Alerts may push the job that serves requests out of the backlog.
-            self._painter.submit(self._serve_snapshots)
+        if notice.is_alert and moment:
+            self._snapshots.alert(moment)
 
     def frame(self, moment: Moment) -> None:
-        self._latest = moment
+        self._snapshots.latest = moment
 
     def status(self, status: Status) -> None:
         self._session.status = status
         self._wake()
 
     def stop(self) -> None:
-        self._painter.stop(timeout_s=0.1)
+        self._snapshots.stop()
         if self._connection:
             self._listener.stop(timeout_s=0.05)
             self._connection.stop(timeout_s=0.7)
@@ -88,17 +79,17 @@ class MqttOutput(Output):
 
     def _on_request(self, topic: str, payload: bytes) -> None:
         request = parse(topic, payload)
-        reply = partial(self._reply, topic, request)
+        reply, done = partial(self._reply, topic, request), partial(self._done, topic, request)
         if request.error:
             reply(error=request.error)
         elif request.command == "snapshot":
-            self._snapshot(topic, request)
+            self._snapshots.request(reply)
         elif not self._session.settings.mqtt.remote_config:
             reply(error="mqtt.remote_config: is off, so this device takes no changes over MQTT")
         elif request.command is None:
-            self._control.configure(request.patch).add_done_callback(partial(self._done, topic, request))
+            self._control.configure(request.patch).add_done_callback(done)
         else:
-            self._control.command(request.command).add_done_callback(partial(self._done, topic, request))
+            self._control.command(request.command).add_done_callback(done)
 
     def _on_flood(self, topic: str) -> None:
         self._reply(topic, Request(), error=TOO_MANY)
@@ -122,34 +113,3 @@ class MqttOutput(Output):
             (result_topic(topic), answer(request.id, error=redact(error), warning=warning))
         )
         self._wake()
-
-    def _snapshot(self, topic: str, request: Request) -> None:
-        reply = partial(self._reply, topic, request)
-        if not self._session.settings.mqtt.snapshots:
-            reply(error="mqtt.snapshots: is off, so no picture leaves this device")
-        else:
-            self._asking.append(reply)
-            if len(self._asking) == 1:
-                self._painter.submit(self._serve_snapshots)
-
-    def _serve_snapshots(self) -> None:
-        if not self._asking:
-            return
-        error = "the picture could not be made"
-        try:
-            error = self._paint(moment) if (moment := self._latest) else "the camera has no picture"
-        finally:
-            while self._asking:
-                self._asking.popleft()(error=error)
-
-    def _paint(self, moment: Moment) -> str:
-        """Publish a picture, or say why not."""
-        from edge.pictures import encode_jpeg, make_picture
-
-        settings = self._session.settings
-        picture = make_picture(moment.frame, moment.report, settings, max_width=SNAPSHOT_WIDTH)
-        if picture is None:
-            return "the camera's direction is unsure, so the privacy areas cannot be blacked out"
-        self._session.snapshot.append((encode_jpeg(picture), settings))
-        self._wake()
-        return ""
