@@ -45,9 +45,11 @@ class Connection:
     def __init__(
         self, connect: Callable[[], Link], session: Session, leader: "Connection | None" = None
     ) -> None:
-        self.dialled, self.ready = threading.Event(), threading.Event()
+        self.ready = threading.Event()
         self._connect, self._session, self._leader = connect, session, leader
         self._stopping = threading.Event()
+        self._dialled = False
+        self._changed: threading.Condition = leader._changed if leader else threading.Condition()
         self._bell, self._ringer = socket.socketpair()
         self._ringer.setblocking(False)
         self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
@@ -61,16 +63,16 @@ class Connection:
             self._ringer.send(b"!")
 
     def stop(self, timeout_s: float) -> None:
-        self._stopping.set()
+        with self._changed:
+            self._stopping.set()
+            self._changed.notify_all()
         self.wake()
         self._thread.join(timeout_s)
 
     def _run(self) -> None:
         pause, complaint = FIRST_PAUSE_S, ""
         with self._bell, self._ringer:
-            while not self._stopping.is_set():
-                if self._leader and not self._leader.dialled.wait(FIRST_PAUSE_S):
-                    continue
+            while self._await_turn():
                 began = time.monotonic()
                 try:
                     link = self._connect()
@@ -86,10 +88,20 @@ class Connection:
                 self._stopping.wait(pause)
                 pause = min(2 * pause, LONGEST_PAUSE_S)
 
+    def _await_turn(self) -> bool:
+        """Sleep while the leader has no connection. False means stop."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self._stopping.is_set() or not self._leader or self._leader._dialled
+            )
+        return not self._stopping.is_set()
+
     def _converse(self, link: Link) -> None:
         if not self._leader:
             log.info("Connected to the broker")
-        self.dialled.set()
+        with self._changed:
+            self._dialled = True
+            self._changed.notify_all()
         try:
             self._session.connected(link)
             self.ready.set()
@@ -102,6 +114,6 @@ class Connection:
             if not self._leader and not self._stopping.is_set():
                 log.warning("Lost the broker. If this repeats, another device may have the same device.id.")
         finally:
-            self.dialled.clear()
+            self._dialled = False
             self.ready.clear()
             link.drop()

@@ -50,7 +50,7 @@ class Recorder(Output):
 
     def tick(self) -> None:
         self._ticks += 1
-        if self._ticks % PRUNE_EVERY_S == 0:
+        if self._ticks % PRUNE_EVERY_S == 0 and self.library.clips:
             self._disk.submit(self.library.prune)
 
     def stop(self) -> None:

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -15,6 +16,8 @@ log = logging.getLogger(__name__)
 IDENTIFIER = "edgewatch"
 COMPILING_S = 900
 """The watchdog's patience while kernels load. After a reload, some may have to be compiled first."""
+FEEDS = 6
+"""In each of the watchdog's periods. Every message wakes systemd, so not every tick sends one."""
 _JOURNALLED = ("occupancy", "tamper", "dark", "tracking", "camera")
 """Motion and visibility change too often for an SD card."""
 
@@ -46,6 +49,8 @@ class Supervisor(Output):
         self._notify = notify
         self._state = State()
         self._load = self._trouble = self._shown = ""
+        self._period_s = int(os.environ.get("WATCHDOG_USEC", 0)) / 1e6
+        self._feed_at = 0.0
 
     def start(self, control: object) -> None:
         self._notify(f"STATUS=Loading kernels{_patience(COMPILING_S * 1_000_000)}")
@@ -67,7 +72,10 @@ class Supervisor(Output):
 
     def tick(self) -> None:
         shown, self._shown = self._shown, self._line()
-        self._notify("WATCHDOG=1" if shown == self._shown else f"WATCHDOG=1\nSTATUS={self._shown}")
+        now = time.monotonic()
+        if shown != self._shown or (self._period_s and now >= self._feed_at):
+            self._feed_at = now + self._period_s / FEEDS
+            self._notify("WATCHDOG=1" if shown == self._shown else f"WATCHDOG=1\nSTATUS={self._shown}")
 
     def _line(self) -> str:
         state = self._state

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 SPELL_S = 10
 """A reason for raising no alert is listed again only after it has been absent for this long."""
-STORE_NEWS_S, STORE_ANYWAY_S = 60, 900
-"""Rarely, to spare the SD card."""
+STORE_S = 300
+"""The timeline is written only if it has news, and this rarely, to spare the SD card."""
 
 
 class WebOutput(Output):
@@ -78,7 +78,7 @@ class WebOutput(Output):
         now = self._site.ticked = time.monotonic()
         self._rejected_at = {reason: at for reason, at in self._rejected_at.items() if now - at < SPELL_S}
         version = self._site.history.version
-        if now - self._stored_at > (STORE_ANYWAY_S if version == self._stored_version else STORE_NEWS_S):
+        if version != self._stored_version and now - self._stored_at > STORE_S:
             self._stored_version, self._stored_at = version, now
             self._later(self._store)
 

@@ -3,6 +3,7 @@
 import signal
 import socket
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -72,10 +73,19 @@ def test_the_status_line_is_sent_when_it_changes(monkeypatch):
     supervisor.tick()
     assert sent == [
         "READY=1\nSTATUS=Waiting for the camera",
-        WATCHDOG,
         f"{WATCHDOG}\nSTATUS=Occupied: all; dark; tracking: lost; 9.5 fps, 4% of a core",
         f"{WATCHDOG}\nSTATUS=No camera: gone READY=0",
     ]
+
+
+def test_the_watchdog_is_fed_well_in_time_but_not_at_every_tick(monkeypatch):
+    monkeypatch.setenv("WATCHDOG_USEC", "30000000")
+    clock, fed = SimpleNamespace(monotonic=lambda: second), []
+    monkeypatch.setattr("edge.service.systemd.time", clock)
+    supervisor = Supervisor(lambda message: fed.append(clock.monotonic()))
+    for second in range(30):  # noqa: B007 (the clock reads it)
+        supervisor.tick()
+    assert fed == [0, 5, 10, 15, 20, 25]
 
 
 def test_events_have_fields_in_the_journal():
