@@ -77,7 +77,7 @@ class Cutter:
 
     def _reel_for(self, picture: Bytes, hidden: Covered, fps: float) -> Reel:
         reel = self._reel
-        if not (reel and reel.running and reel.shape == picture.shape[:2] and hidden == self._covered):
+        if not (reel and reel.takes(picture) and hidden == self._covered):
             self.pause()
             reel = self._reel = Reel(picture.shape[0], picture.shape[1], fps)
             self._covered = hidden

@@ -18,6 +18,8 @@ from edge.recording.mp4 import TICKS_PER_S, part_ends
 KEPT_S = 60
 FRAGMENT_S = 2
 """The most that a power cut can take from a clip."""
+MAX_FRAMES = 1 << 30
+"""x264 counts frames in a signed 32-bit integer, so a reel is replaced before that overflows."""
 _TICK = Fraction(1, TICKS_PER_S)
 _MUXER = {
     "movflags": "frag_keyframe+empty_moov+default_base_moof+skip_trailer",
@@ -64,7 +66,7 @@ class Reel:
     """For pictures of one size, with an even number of rows and columns."""
 
     def __init__(self, rows: int, columns: int, fps: float) -> None:
-        self.shape = rows, columns
+        self._shape = rows, columns
         self.header = b""
         self.fragments: deque[Fragment] = deque()
         self.running = True
@@ -78,7 +80,7 @@ class Reel:
         stream.codec_context.time_base = _TICK
         self._stream = stream
         self._period_s = 1 / fps
-        self._ticks = -1
+        self._ticks, self._frames = -1, 0
         self._starts: deque[tuple[float, View]] = deque()
 
     def add(self, picture: Bytes, t: float, view: View, *, cut: bool = False) -> list[Fragment]:
@@ -86,6 +88,7 @@ class Reel:
         planes = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")  # type: ignore[arg-type]
         self._ticks = max(self._ticks + 1, round(t * TICKS_PER_S))
+        self._frames += 1
         frame.pts, frame.time_base = self._ticks, _TICK
         now = self._ticks / TICKS_PER_S
         if cut or not self._starts or now - self._starts[-1][0] >= FRAGMENT_S:
@@ -100,6 +103,9 @@ class Reel:
         with self._container:
             self._container.mux(self._stream.encode(None))
         return self._collect()
+
+    def takes(self, picture: Bytes) -> bool:
+        return self.running and self._shape == picture.shape[:2] and self._frames < MAX_FRAMES
 
     @property
     def open_since(self) -> float:

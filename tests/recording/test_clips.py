@@ -96,6 +96,13 @@ def test_a_quiet_room_writes_nothing_until_the_last_minute_is_saved(tmp_path):
     assert 59 <= studio.times(outcome.result(0))[-1] <= 62
 
 
+def test_the_encoder_is_replaced_before_its_count_of_frames_overflows(tmp_path, monkeypatch):
+    monkeypatch.setattr(reel, "MAX_FRAMES", 10)
+    studio = Studio(tmp_path)
+    studio.film(map(at, range(14)))
+    assert len(studio.times(studio.save())) == 4
+
+
 def test_endless_movement_does_not_make_an_endless_clip(tmp_path):
     walking = next(one.report for one in visit() if any(k.confirmed for k in one.report.tracks))
     studio = Studio(tmp_path)
