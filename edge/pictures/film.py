@@ -17,8 +17,9 @@ class Film:
         rate = Fraction(fps).limit_denominator(1001)
         stream = self._container.add_stream("h264", rate, {"preset": "veryfast", "crf": "21"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
-        stream.codec_context.time_base = _TICK
+        encoder = stream.codec_context
+        encoder.width, encoder.height = width + width % 2, height + height % 2
+        encoder.pix_fmt, encoder.time_base = "yuv420p", _TICK
         self._stream = stream
         self._ticks = -1
 

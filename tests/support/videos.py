@@ -35,16 +35,16 @@ def write_video(
     with av.open(f"file:{path}", "w", options=muxer or {}) as container:
         options = {"preset": preset, "crf": "16"} if codec == "libx264" else {}
         stream = container.add_stream(codec, fps, options)
-        stream.pix_fmt = pixels
-        stream.codec_context.time_base = TICK if times else Fraction(1, fps)
+        encoder = stream.codec_context
+        encoder.pix_fmt, encoder.time_base = pixels, TICK if times else Fraction(1, fps)
         for index, frame in enumerate(frames):
             picture = av.VideoFrame.from_ndarray(
                 to_bgr(frame) if isinstance(frame, Frame) else frame, "bgr24"
             )
             if not index:
-                stream.width, stream.height = picture.width, picture.height
+                encoder.width, encoder.height = picture.width, picture.height
             picture.pts = round(times[index] / TICK) if times else index
-            picture.time_base = stream.codec_context.time_base
+            picture.time_base = encoder.time_base
             container.mux(stream.encode(picture))
         container.mux(stream.encode(None))
     return path
