@@ -16,11 +16,16 @@ def frame_of(planes: Bytes) -> Frame:
 def to_bgr(frame: Frame, size: tuple[int, int] | None = None) -> Bytes:
     """A new BGR picture, of (columns, rows) if given."""
     size = size or (frame.y.shape[1], frame.y.shape[0])
-    y = _plane(frame.y, size, 1 if frame.full_range else _LUMA_GAIN, 16, 0)
+    luma_gain, chroma_gain = (1, 1) if frame.full_range else (_LUMA_GAIN, _CHROMA_GAIN)
     if frame.u is None or frame.v is None:
-        return np.asarray(cv2.cvtColor(y, cv2.COLOR_GRAY2BGR), np.uint8)
-    u, v = (_plane(p, size, 1 if frame.full_range else _CHROMA_GAIN, 128, 128) for p in (frame.u, frame.v))
-    return np.asarray(cv2.cvtColor(cv2.merge([y, v, u]), cv2.COLOR_YCrCb2BGR), np.uint8)
+        return np.asarray(cv2.cvtColor(_plane(frame.y, size, luma_gain, 16, 0), cv2.COLOR_GRAY2BGR), np.uint8)
+    # One plane at a time, and in place: fresh memory costs more than the conversion does.
+    picture = np.empty((size[1], size[0], 3), np.uint8)
+    cv2.insertChannel(_plane(frame.y, size, luma_gain, 16, 0), picture, 0)
+    cv2.insertChannel(_plane(frame.v, size, chroma_gain, 128, 128), picture, 1)
+    cv2.insertChannel(_plane(frame.u, size, chroma_gain, 128, 128), picture, 2)
+    cv2.cvtColor(picture, cv2.COLOR_YCrCb2BGR, picture)
+    return picture
 
 
 def encode_jpeg(picture: Bytes, quality: int = 80) -> bytes:
@@ -28,6 +33,7 @@ def encode_jpeg(picture: Bytes, quality: int = 80) -> bytes:
 
 
 def _plane(plane: Bytes, size: tuple[int, int], gain: float, level: int, becomes: int) -> Bytes:
+    """The plane at this size, stretched by `gain` about `level`, which `becomes` another."""
     shrinking = size[0] < plane.shape[1]
     sized = cv2.resize(plane, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
     if gain != 1:

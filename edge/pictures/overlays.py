@@ -8,17 +8,15 @@ import numpy as np
 
 from edge.events import Report, TrackView, ZoneState
 from edge.frame import Bytes
-from edge.pantilt.view import Points
+from edge.pantilt.geometry import Points
 from edge.settings.schema import Settings
 
 Colour = tuple[int, int, int]
-GREEN, AMBER, RED, BLUE, GREY = (
-    (110, 205, 70),
-    (40, 185, 250),
-    (80, 80, 245),
-    (245, 190, 110),
-    (175, 170, 165),
-)
+GREEN = (110, 205, 70)
+AMBER = (40, 185, 250)
+RED = (80, 80, 245)
+BLUE = (245, 190, 110)
+GREY = (175, 170, 165)
 _MASK = (255, 70, 235)
 _INK = (28, 24, 20)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -34,9 +32,9 @@ def clock(t: float) -> str:
 
 def mask_at(mask: Bytes, rows: int, columns: int) -> Bytes:
     """A mask at another size, as 0 and 255. Interpolating first keeps its outline smooth."""
-    return np.asarray(
-        cv2.threshold(cv2.resize(mask, (columns, rows)), 127, 255, cv2.THRESH_BINARY)[1], np.uint8
-    )
+    sized = np.asarray(cv2.resize(mask, (columns, rows)), np.uint8)
+    cv2.threshold(sized, 127, 255, cv2.THRESH_BINARY, sized)
+    return sized
 
 
 def draw_mask(picture: Bytes, mask: Bytes) -> None:
