@@ -71,11 +71,8 @@ class Detector:
 
     def _as_picture(self, image: Bytes) -> Bytes:
         picture = self._picture
-        if not image.flags.carray:
-            # A strided or read-only array would make numba compile a second, slower kernel.
-            np.copyto(self._packed, image)
-            image = self._packed
-        image = np.asarray(image)
+        # A strided or read-only array would make numba compile a second, slower kernel.
+        image = np.asarray(image) if image.flags.carray else self._pack(image)
         if image.shape[2:] != (3,):
             if len(picture) == 1:
                 return image.reshape(picture.shape)
@@ -85,3 +82,12 @@ class Detector:
         else:
             colour.split(image.ravel(), *picture.reshape(3, -1))
         return picture
+
+    def _pack(self, image: Bytes) -> Bytes:
+        if image.shape[2:] == (3,) and image.strides[1:] != (3, 1):
+            # For a view such as rgb[..., ::-1], numpy would start a loop of three at every pixel.
+            for channel in range(3):
+                self._packed[..., channel] = image[..., channel]
+        else:
+            np.copyto(self._packed, image)
+        return self._packed

@@ -56,9 +56,12 @@ def test_the_layout_of_a_frame_in_memory_does_not_matter(method):
     def backwards(frame):
         return np.flip(np.flip(frame).copy())
 
+    def from_rgb(frame):
+        return frame[..., ::-1].copy()[..., ::-1]
+
     for frames in (list(clip()), [frame[..., 1].copy() for frame in clip()]):
         expected = masks(method, frames)
-        for layout in (read_only, every_other, backwards, np.asfortranarray):
+        for layout in (read_only, every_other, backwards, from_rgb, np.asfortranarray):
             assert np.array_equal(masks(method, map(layout, frames)), expected), layout.__name__
 
 
