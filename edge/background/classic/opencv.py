@@ -22,6 +22,8 @@ from edge.planes import Plane, Planes
 _CELL = 8
 # KNN divides by log(1 - rate), and learns at full speed when given 0.
 _SLOWEST = 1e-6
+_MOST_CALLS = 2**30
+"""OpenCV counts its calls in 32 bits, and ignores or refuses the learning rate once that has overflowed."""
 
 
 class _Wrapper(ABC):
@@ -37,7 +39,8 @@ class _Wrapper(ABC):
         self._stamp: NDArray[np.uint32] = np.zeros(0, np.uint32)
         self._shape: tuple[int, ...] | None = None
         """The window that OpenCV's model is of, or None if it must restart."""
-        self._grey, self._frames, self._stamped = False, 0, 0
+        self._grey = False
+        self._frames = self._calls = self._stamped = 0
 
     @abstractmethod
     def _create(self) -> cv2.BackgroundSubtractor: ...
@@ -50,6 +53,9 @@ class _Wrapper(ABC):
         known |= where
 
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
+        if self._calls >= _MOST_CALLS:
+            state[0][:] = self.background(state)
+            self._shape = None
         if not self._in_place(state) or (self._grey and not _is_grey(picture)):
             self._restart(state, _is_grey(picture) and _is_grey(state[0]))
         cv2.threshold(self._apply(picture, steps), 254, 255, cv2.THRESH_BINARY, mask)
@@ -68,11 +74,11 @@ class _Wrapper(ABC):
     def _restart(self, state: Planes, grey: bool) -> None:
         scene, _, stamp = state
         # Every cell gets a number that no other in the mosaic has.
-        self._stamp = (self._stamped + 1 + np.arange(stamp.size)).astype(np.uint32).reshape(stamp.shape)
-        self._stamped += stamp.size
+        numbers = np.arange(1, stamp.size + 1, dtype=np.uint32) + np.uint32(self._stamped)
+        self._stamp, self._stamped = numbers.reshape(stamp.shape), (self._stamped + stamp.size) % 2**32
         stamp[:] = self._stamp
         self._subtractor, self._shape, self._grey = self._create(), scene.shape, grey
-        frames, self._frames = self._frames, 0
+        frames, self._frames, self._calls = self._frames, 0, 0
         for _ in range(self._showings):
             self._apply(scene, 1)
         # Learning fast again would absorb at once whoever is in view.
@@ -82,6 +88,7 @@ class _Wrapper(ABC):
         y, u, v = picture
         image = y if self._grey else cv2.cvtColor(cv2.merge([y, v, u]), cv2.COLOR_YCrCb2BGR)
         self._frames += steps
+        self._calls += 1
         # OpenCV's own schedule, which learns fast at first, counted in steps and not in calls.
         rate = compound(1 / min(2 * self._frames, self._history), steps)
         # KNN draws from this thread's generator, and a replay must give the same masks.
