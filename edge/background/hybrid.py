@@ -20,6 +20,7 @@ from edge.background import hybrid_ghosts as ghosts
 from edge.background import hybrid_kernels as kernels
 from edge.background.chance import Chance, Seed, renewals
 from edge.background.model import MAX_STEPS
+from edge.background.stacks import stack
 from edge.background.vibe import Count, Radius, Subsampling, renew
 from edge.frame import Bytes
 from edge.planes import Plane, Planes
@@ -55,13 +56,13 @@ class Hybrid:
 
     def seed(self, state: Planes, picture: Bytes, where: Bytes) -> None:
         """Unrest and grain are not forgotten: water that is absorbed goes on rippling."""
-        usual, samples, last, unrest, _, trust = map(_flat, state)
-        kernels.seed(usual, samples, last, unrest[0], trust[0], _flat(picture), where.ravel())
+        usual, samples, last, unrest, _, trust = map(stack, state)
+        kernels.seed(usual, samples, last, unrest[0], trust[0], stack(picture), where.ravel())
 
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
         """A held pixel's unrest is still measured, so that a tree taken for a visitor is let go."""
-        usual, samples, last, unrest, grain, trust = map(_flat, state)
-        colours, (texture, spare, sums) = _flat(picture), self._scratch_for(mask.size)
+        usual, samples, last, unrest, grain, trust = map(stack, state)
+        colours, (texture, spare, sums) = stack(picture), self._scratch_for(mask.size)
         kernels.compare_texture(picture[0], state[0][0], texture.reshape(mask.shape))
         kernels.score(
             usual, samples, unrest[0], grain[0], trust[0], colours, texture, self._radius, self._run, spare
@@ -93,7 +94,3 @@ class Hybrid:
             self._scratch = np.empty((3, size + majority.MARGIN), np.uint8)
             ghosts.warm_up()
         return self._scratch[0, :size], self._scratch[1, :size], self._scratch[2]
-
-
-def _flat(planes: Bytes) -> Bytes:
-    return planes.reshape(len(planes), -1)

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from edge.background.chance import EVERY_ROW, OFFSETS, Chance, Odds, Seed, renewals
 from edge.background.model import MAX_STEPS
+from edge.background.stacks import middle
 from edge.errors import InputError
 from edge.frame import Bytes
 from edge.jit import inline, row_kernel
@@ -51,8 +52,7 @@ class Vibe:
         renew(state[0], picture[:1], hold, mask, lots, key, self._renewals[steps])
 
     def background(self, state: Planes) -> Bytes:
-        middle = len(state[0]) // 2
-        return np.sort(state[0], axis=0)[middle : middle + 1].copy()
+        return middle(state[0])
 
 
 def reduced(radius: Radius = 20, subsampling: Subsampling = 16, seed: Seed = 0) -> Vibe:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
+from edge.background.stacks import stack
 from edge.frame import Bytes
 from edge.jit import row_kernel
 from edge.lanes import below, either
@@ -60,11 +61,6 @@ def flat(*arrays: "Unpack[Arrays]") -> "tuple[Unpack[Arrays]]":
     return cast("tuple[Unpack[Arrays]]", tuple(cast(Any, array).ravel() for array in arrays))
 
 
-def stack(planes: NDArray[Any]) -> NDArray[Any]:
-    """A view of (depth, rows, columns) as (depth, pixels)."""
-    return planes.reshape(len(planes), -1)
-
-
 def share(mask: Bytes | NDArray[np.bool_], among: Bytes) -> float:
     """How much of the pixels `among` is in `mask`, from 0 to 1."""
     return int(np.count_nonzero(mask & among)) / max(int(np.count_nonzero(among)), 1)
@@ -73,12 +69,6 @@ def share(mask: Bytes | NDArray[np.bool_], among: Bytes) -> float:
 def compound(rate: float, steps: int) -> float:
     """The learning rate that does in one update what `rate` does in `steps`."""
     return 1 - (1 - rate) ** steps
-
-
-def middle(samples: Bytes) -> Bytes:
-    """The median of a stack of grey samples, as a picture."""
-    half = len(samples) // 2
-    return np.sort(samples, axis=0)[half : half + 1].copy()
 
 
 class Turns:

@@ -27,8 +27,8 @@ from edge.background.classic.common import (
     Words,
     compound,
     flat,
-    stack,
 )
+from edge.background.stacks import stack
 from edge.frame import Bytes
 from edge.jit import inline, kernel, row_kernel
 from edge.lanes import below, either

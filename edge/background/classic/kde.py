@@ -17,17 +17,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from edge.background.classic.common import (
-    Classic,
-    Deviation,
-    Frames,
-    Integers,
-    Samples,
-    Turns,
-    flat,
-    middle,
-    stack,
-)
+from edge.background.classic.common import Classic, Deviation, Frames, Integers, Samples, Turns, flat
+from edge.background.stacks import middle, stack
 from edge.frame import Bytes
 from edge.jit import row_kernel
 from edge.lanes import choose, distance, least, towards, unless

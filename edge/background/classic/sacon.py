@@ -14,7 +14,8 @@ import cv2
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from edge.background.classic.common import RUN, Frames, Level, Patient, Samples, Turns, flat, middle, stack
+from edge.background.classic.common import RUN, Frames, Level, Patient, Samples, Turns, flat
+from edge.background.stacks import middle, stack
 from edge.frame import Bytes
 from edge.jit import row_kernel
 from edge.lanes import at_least, both, distance, plus

@@ -24,8 +24,8 @@ from edge.background.classic.common import (
     Words,
     compound,
     flat,
-    stack,
 )
+from edge.background.stacks import stack
 from edge.frame import Bytes
 from edge.jit import inline, row_kernel
 from edge.planes import Plane, Planes

@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from edge.background.classic.common import RUN, Classic, Deviation, Frames, Samples, Turns, stack
+from edge.background.classic.common import RUN, Classic, Deviation, Frames, Samples, Turns
+from edge.background.stacks import stack
 from edge.errors import InputError
 from edge.frame import Bytes
 from edge.jit import inline, row_kernel

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from edge.background import create_model
 from edge.background.classic.averages import exceeds
-from edge.background.classic.common import middle
+from edge.background.stacks import middle
 from edge.errors import InputError
 from edge.frame import Bytes
 from edge.planes import Planes

@@ -15,7 +15,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edge.background.classic.common import Frames, Level, Patient, Turns, flat, stack
+from edge.background.classic.common import Frames, Level, Patient, Turns, flat
+from edge.background.stacks import stack
 from edge.frame import Bytes
 from edge.jit import row_kernel
 from edge.lanes import at_least, below, choose, distance, either, least, minus, most, plus, unless

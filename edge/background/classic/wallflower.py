@@ -23,7 +23,8 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from edge.background.classic import prediction
-from edge.background.classic.common import Deviation, Frames, Patient, Samples, flat, share, stack
+from edge.background.classic.common import Deviation, Frames, Patient, Samples, flat, share
+from edge.background.stacks import stack
 from edge.errors import InputError
 from edge.frame import Bytes
 from edge.jit import row_kernel
