@@ -16,8 +16,11 @@ SAME_PLACE = 0.04
 OVERLAPPING = 0.7
 LOOKS = 4
 """Keys kept of one place: by day, by lamplight, in infrared."""
+MOST_KEYS = 200
+"""However much memory is allowed. Adjusting them takes time by the cube of their number."""
 LINKS = 3
 READY = 4
+"""Keys that keep their patches described."""
 SEARCHED = 16
 """Keys tried in one frame by a search of the whole atlas. The next frame goes on from there."""
 SEARCH_ZOOMS = tuple(1.18**power for n in range(1, 6) for power in (0, n, -n))
@@ -25,9 +28,11 @@ KNOWN_LENS = 0.02
 """The focal length's standard error from which the lens counts as measured."""
 MISFIT_PX = 0.6
 SHARP_PX = 5
+"""A key taken while the view moved less than this in a frame is not blurred."""
 BAR_LEVEL = 12
-RIM = 3
+RIM_PX = 3
 WIDEST_ASSUMED = 1.3
+"""How many times wider than the usual lens an unmeasured one may seem, before it is revised."""
 
 
 class Atlas:
@@ -58,6 +63,10 @@ class Atlas:
     def nbytes(self) -> int:
         return len(self.keys) * self.bytes_per_key
 
+    def allow(self, nbytes: float) -> None:
+        """Set the capacity to the keys that fit in this much memory."""
+        self.capacity = min(max(8, int(nbytes / self.bytes_per_key)), MOST_KEYS)
+
     @property
     def aligner(self) -> Aligner:
         return Aligner(self.lens, 0.005 if self.lens_known else 0.05)
@@ -71,7 +80,7 @@ class Atlas:
         black = np.max(lit, axis=0) < BAR_LEVEL if lit else np.zeros((1, 1), np.bool_)
         columns, rows = (np.ravel(black.all(axis=axis)) for axis in (0, 1))
         left, top, right, bottom = (
-            RIM + int(lines.argmin()) for lines in (columns, rows, columns[::-1], rows[::-1])
+            RIM_PX + int(lines.argmin()) for lines in (columns, rows, columns[::-1], rows[::-1])
         )
         return left, top, right, bottom
 
@@ -237,10 +246,14 @@ class Atlas:
         ]
         if len(same) > LOOKS:
             self._drop(min(same[1:-1], key=lambda key: key.used))
+        if len(self.keys) <= self.capacity:
+            return
+        gaps = np.array([self.distances(key.pose) for key in self.keys])
         while len(self.keys) > self.capacity:
-            self._drop(
-                min(self.keys[1:-1], key=lambda k: (round(np.sort(self.distances(k.pose))[1], 1), k.used))
-            )
+            nearest = np.partition(gaps, 1)[:, 1].round(1)
+            index = min(range(1, len(gaps) - 1), key=lambda i: (nearest[i], self.keys[i].used))
+            self._drop(self.keys[index])
+            gaps = np.delete(np.delete(gaps, index, axis=0), index, axis=1)
 
     def _drop(self, key: Key) -> None:
         self.keys.remove(key)

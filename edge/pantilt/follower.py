@@ -13,7 +13,6 @@ from edge.pantilt.ground import Ground
 from edge.pantilt.memory import Bearings, Memory
 from edge.pantilt.panorama import Panorama, Piece
 from edge.pantilt.projection import Flat
-from edge.pantilt.sampling import GRAIN
 from edge.pantilt.sight import Sight
 from edge.pantilt.survey import Survey, interior, on_home_view, on_picture
 from edge.pantilt.tiles import Array, Rect
@@ -24,7 +23,7 @@ from edge.planes import Plane, Planes
 from edge.settings.areas import Outline
 from edge.settings.schema import Settings
 
-__all__ = ["GRAIN", "Follower", "Sight", "warm_up"]
+__all__ = ["Follower", "Sight", "warm_up"]
 
 KEYS_SHARE = 0.35
 """The most of the memory that key views may take."""
@@ -67,7 +66,12 @@ class Follower:
     @property
     def wary(self) -> bool:
         """Whether every frame must be placed with care, lest a turn uncover a privacy area unnoticed."""
-        return self._tracker.groping and not all(map(on_picture, self._private))
+        return self._tracker.groping and self._private_scenery
+
+    @property
+    def _private_scenery(self) -> bool:
+        """Whether a privacy area sticks to the scene, so that hiding it depends on the pose."""
+        return not all(map(on_picture, self._private))
 
     @property
     def _checking(self) -> bool:
@@ -87,8 +91,7 @@ class Follower:
         self._scene_areas = [area for area in areas if not on_picture(area)]
         self._overlays = [area for area in areas if on_picture(area)]
         self._budget = int(settings.pantilt.memory_mb * 1e6)
-        atlas = self._tracker.atlas
-        atlas.capacity = max(8, int(KEYS_SHARE * self._budget / atlas.bytes_per_key))
+        self._tracker.atlas.allow(KEYS_SHARE * self._budget)
         if settings.pantilt.enabled != self._enabled:
             self._enabled, self._former = settings.pantilt.enabled, None
             self._tracker.reset()
@@ -187,7 +190,7 @@ class Follower:
             )
         if not pieces:
             raise ValueError("There is no panorama before the first picture.")
-        if (self._former or self._tracker.restarting) and not all(map(on_picture, self._private)):
+        if (self._former or self._tracker.restarting) and self._private_scenery:
             pieces = [replace(piece, luma=np.zeros_like(piece.luma)) for piece in pieces]
         return Panorama.of(ground.survey, ground.projection, pieces, self._private)
 
@@ -249,6 +252,7 @@ class Follower:
         ground.restart(Survey(tracker.atlas.lens), Flat(tracker.atlas.lens), HOME)
 
     def _follow(self, occupants: Points) -> Callable[[Points], Points] | None:
+        """Bring the ground into line with the tracker. Returns what `Sight.revised` holds."""
         tracker, ground, correction = self._tracker, self._ground, self._tracker.correction
         changed = tracker.changes != self._keys_seen
         if tracker.pose is ground.warp.pose and tracker.resting == self._was_resting and not changed:
