@@ -1,5 +1,6 @@
 """The key views, the geometry and the carried planes as plain arrays, to outlast a restart."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +11,7 @@ from edge.frame import Bytes
 from edge.pantilt.adjust import MOST_BEND, PAIRS
 from edge.pantilt.align import Key
 from edge.pantilt.atlas import Atlas
-from edge.pantilt.geometry import HOME, Lens, Pose
+from edge.pantilt.geometry import HOME, Floats, Lens, Pose
 from edge.pantilt.panorama import Piece, blanked
 from edge.pantilt.projection import Flat, Projection, Sphere
 from edge.pantilt.shot import Shot
@@ -21,6 +22,8 @@ from edge.settings.areas import Outline
 
 Memory = dict[str, Array]
 FORMAT = 1
+UNMEASURED = 1
+"""Stored in place of an infinite `Atlas.focal_error`."""
 
 
 @dataclass(frozen=True)
@@ -49,26 +52,21 @@ def pieces(atlas: Atlas, survey: Survey) -> list[Piece]:
 def write_bearings(bearings: Bearings, private: Sequence[Outline]) -> Memory:
     atlas, lens, projection = bearings.atlas, bearings.atlas.lens, bearings.projection
     pictures = [blanked(piece, private) for piece in pieces(atlas, bearings.survey)]
-    poses, index = (
-        [key.pose for key in atlas.keys] + [bearings.pose],
-        {key: i for i, key in enumerate(atlas.keys)},
-    )
+    poses = [key.pose for key in atlas.keys] + [bearings.pose]
+    index = {key: i for i, key in enumerate(atlas.keys)}
+    ends = [(index[older], index[newer]) for older, newer in atlas.links]
+    dip_or_zoom = projection.dip_deg if isinstance(projection, Sphere) else projection.zoom
     memory = {
         "format": np.array([FORMAT]),
         "size": np.array([lens.rows, lens.columns]),
-        "lens": np.array([lens.focal, lens.bend, min(atlas.focal_error, 1)], np.float64),
-        "projection": np.array(
-            [projection.turn, projection.dip_deg if isinstance(projection, Sphere) else projection.zoom],
-            np.float64,
-        ),
+        "lens": np.array([lens.focal, lens.bend, min(atlas.focal_error, UNMEASURED)], np.float64),
+        "projection": np.array([projection.turn, dip_or_zoom], np.float64),
         "rotations": np.array([pose.rotation for pose in poses]),
         "zooms": np.array([pose.zoom for pose in poses]),
         "blurs": np.array([key.blur for key in atlas.keys], np.float64),
         "lumas": np.array([luma for luma, _ in pictures]),
         "colours": np.array([colour for _, colour in pictures]),
-        "ends": np.array([(index[older], index[newer]) for older, newer in atlas.links], np.int64).reshape(
-            -1, 2
-        ),
+        "ends": np.array(ends, np.int64).reshape(-1, 2),
         "links": np.array(list(atlas.links.values())).reshape(-1, PAIRS, 7),
     }
     return memory | {f"pin.{name}": rays.copy() for name, rays in bearings.survey.pins.items()}
@@ -85,26 +83,13 @@ def read_bearings(memory: Mapping[str, Array], rows: int, columns: int, capacity
         0 <= turn < 1e8 and turn % TILE == 0 and (turn or dip_or_zoom > 0), "its projection is impossible"
     )
     atlas = Atlas(Lens(rows, columns, focal, bend), capacity)
-    atlas.focal_error = focal_error
-    lumas = _array(memory, "lumas", np.uint8, None, rows, columns)
-    count = len(lumas)
-    _require(count > 0, "it has no key views")
-    colours = _array(memory, "colours", np.uint8, count, 2, max(1, rows // 4), max(1, columns // 4))
-    poses, blurs = _poses(memory, count + 1), _array(memory, "blurs", np.float64, count)
-    _require(((blurs >= 0) & (blurs <= columns)).all(), "its blurs are impossible")
-    for luma, pose, colour, blur in zip(lumas, poses, colours, blurs.tolist(), strict=False):
-        hidden = None if luma.all() else (luma == 0).astype(np.uint8)
-        atlas.keys.append(Key(Shot(luma.copy(), hidden), pose, colour.copy(), blur))
-    ends = _array(memory, "ends", np.int64, None, 2).tolist()
-    for (older, newer), table in zip(
-        ends, _array(memory, "links", np.float64, len(ends), PAIRS, 7), strict=True
-    ):
-        _require(0 <= older < newer < count and table[0, 4:].any(), "a link leads nowhere")
-        atlas.links[atlas.keys[older], atlas.keys[newer]] = table
+    atlas.focal_error = focal_error if focal_error < UNMEASURED else math.inf
+    atlas.keys, pose = _keys_and_pose(memory, rows, columns)
+    atlas.links = _links(memory, atlas.keys)
     pins = {name[4:]: _array(memory, name, np.float64, None, 3) for name in memory if name.startswith("pin.")}
     _require(all(len(rays) >= 3 * steps(len(rays)) for rays in pins.values()), "an area has no outline")
     projection = Sphere(int(turn), dip_or_zoom) if turn else Flat(atlas.lens, dip_or_zoom)
-    return Bearings(atlas, Survey(atlas.lens, pins), projection, poses[-1])
+    return Bearings(atlas, Survey(atlas.lens, pins), projection, pose)
 
 
 def write_ground(mosaic: Mosaic, hidden: Callable[[Rect], Bytes]) -> Memory:
@@ -143,11 +128,34 @@ def read_ground(memory: Mapping[str, Array], mosaic: Mosaic) -> None:
     mosaic.load()
 
 
+def _keys_and_pose(memory: Mapping[str, Array], rows: int, columns: int) -> tuple[list[Key], Pose]:
+    lumas = _array(memory, "lumas", np.uint8, None, rows, columns)
+    count = len(lumas)
+    _require(count > 0, "it has no key views")
+    colours = _array(memory, "colours", np.uint8, count, 2, max(1, rows // 4), max(1, columns // 4))
+    *poses, last_pose = _poses(memory, count + 1)
+    blurs = _array(memory, "blurs", np.float64, count)
+    _require(((blurs >= 0) & (blurs <= columns)).all(), "its blurs are impossible")
+    keys = []
+    for luma, pose, colour, blur in zip(lumas, poses, colours, blurs.tolist(), strict=True):
+        hidden = None if luma.all() else (luma == 0).astype(np.uint8)
+        keys.append(Key(Shot(luma.copy(), hidden), pose, colour.copy(), blur))
+    return keys, last_pose
+
+
+def _links(memory: Mapping[str, Array], keys: Sequence[Key]) -> dict[tuple[Key, Key], Floats]:
+    ends = _array(memory, "ends", np.int64, None, 2).tolist()
+    tables = _array(memory, "links", np.float64, len(ends), PAIRS, 7)
+    links = {}
+    for (older, newer), table in zip(ends, tables, strict=True):
+        _require(0 <= older < newer < len(keys) and table[0, 4:].any(), "a link leads nowhere")
+        links[keys[older], keys[newer]] = table
+    return links
+
+
 def _poses(memory: Mapping[str, Array], count: int) -> list[Pose]:
-    rotations, zooms = (
-        _array(memory, "rotations", np.float64, count, 3, 3),
-        _array(memory, "zooms", np.float64, count),
-    )
+    rotations = _array(memory, "rotations", np.float64, count, 3, 3)
+    zooms = _array(memory, "zooms", np.float64, count)
     _require(
         np.allclose(rotations @ rotations.transpose(0, 2, 1), np.eye(3), atol=1e-4), "a pose is no rotation"
     )

@@ -58,6 +58,15 @@ def test_a_head_that_points_elsewhere_is_found(memory, yaw_deg):
     assert watch.differences[0] < 5
 
 
+def test_a_lens_that_was_never_measured_is_still_revised_after_a_restart():
+    """The first view was zoomed in, which shows when the camera zooms out."""
+    scene = room(sim.Turn(0.5, zoom=0.4, seconds=2), seconds=3, fov_deg=28)
+    watch = restarted(watched(room(seconds=0.2, fov_deg=28)).follower.remember())
+    expected = watched(scene).sights[-1].view.lens_deg
+    assert expected < 50
+    assert watch.run(scene)[-1].view.lens_deg == pytest.approx(expected, rel=0.1)
+
+
 class Secret(Part):
     """Pure blue, which the room has nowhere, on the ground of the privacy area."""
 
