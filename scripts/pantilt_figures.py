@@ -6,11 +6,16 @@ the mosaic, beside MOG2 and a median on the same frames.
 
 import math
 import time
+from collections.abc import Callable
+from statistics import fmean
+from typing import Any
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 
 from edge.capture.simulated import MIDDLE, NEAR, Person, Scene, Shake, Turn
+from edge.frame import Frame
 from edge.pantilt.follower import Follower, warm_up
 from edge.pantilt.geometry import Pose
 from edge.pictures.convert import to_bgr
@@ -38,34 +43,47 @@ def error_deg(scene: Scene, tilt_deg: float, t: float, found: Pose) -> float:
     return math.degrees(math.acos(min(1, aim[:, 2] @ found.rotation[:, 2])))
 
 
+def timed(function: Callable[..., Any], times: list[float]) -> Callable[..., Any]:
+    """The function, adding the CPU time of each call to `times`."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        start = time.thread_time()
+        result = function(*arguments, **keywords)
+        times.append(time.thread_time() - start)
+        return result
+
+    return call
+
+
+def follow(frames: list[Frame]) -> tuple[list[Pose], float]:
+    """The pose of each frame, and the mean milliseconds that the pipeline spent on finding it."""
+    pipeline = Pipeline(Settings(), every_frame=True)
+    times: list[float] = []
+    with patch.object(Follower, "place", timed(Follower.place, times)):
+        poses = [pipeline.process(frame).view.pose for frame in frames]
+    return poses, fmean(times) * 1e3
+
+
+def peer_ms(frames: list[Frame]) -> float:
+    peer = cv2.createBackgroundSubtractorMOG2()
+    times: list[float] = []
+    subtract = timed(lambda picture: cv2.medianBlur(peer.apply(picture), 5), times)
+    for frame in frames:
+        subtract(to_bgr(frame))
+    return fmean(times) * 1e3
+
+
 def measure(name: str) -> str:
     moves, options = CASES[name]
     options = {"tilt_deg": 11, **options}
     visitor = Person(at=10).walk(MIDDLE).wait(10).walk(NEAR).wait(5).leave()
     scene = Scene(visitor, *moves, seconds=SECONDS, **options)
-    frames, pipeline, peer = (
-        list(scene),
-        Pipeline(Settings(), every_frame=True),
-        cv2.createBackgroundSubtractorMOG2(),
-    )
-    place, ours, theirs, errors = Follower.place, [], [], []
-
-    def timed(*arguments):
-        start = time.thread_time()
-        sight = place(*arguments)
-        ours.append(time.thread_time() - start)
-        return sight
-
-    Follower.place = timed
-    for frame in frames:
-        errors.append(error_deg(scene, options["tilt_deg"], frame.t, pipeline.process(frame).view.pose))
-    Follower.place = place
-    for picture in map(to_bgr, frames):
-        start = time.thread_time()
-        cv2.medianBlur(peer.apply(picture), 5)
-        theirs.append(time.thread_time() - start)
-    error, ours_ms, theirs_ms = np.percentile(errors, 95), np.mean(ours) * 1e3, np.mean(theirs) * 1e3
-    return f"| {name} | {error:.2f}° | {ours_ms:.2f} | {theirs_ms:.2f} |"
+    frames = list(scene)
+    poses, ours_ms = follow(frames)
+    errors = [
+        error_deg(scene, options["tilt_deg"], t, pose) for t, pose in zip(scene.times(), poses, strict=True)
+    ]
+    return f"| {name} | {np.percentile(errors, 95):.2f}° | {ours_ms:.2f} | {peer_ms(frames):.2f} |"
 
 
 if __name__ == "__main__":

@@ -90,11 +90,8 @@ class Sphere:
         longitude, latitude = x / self.scale, y / self.scale
         aside = np.sin(longitude) * np.cos(latitude)
         rays = np.empty((*aside.shape, 3))
-        rays[..., 0], rays[..., 1], rays[..., 2] = (
-            aside,
-            np.sin(latitude),
-            np.cos(longitude) * np.cos(latitude),
-        )
+        rays[..., 0], rays[..., 1] = aside, np.sin(latitude)
+        rays[..., 2] = np.cos(longitude) * np.cos(latitude)
         return rays @ self._level
 
     def polygon(self, boundary: Rays, near: float = 0) -> Points:
@@ -116,10 +113,8 @@ def laps(polygon: Points, turn: int, left: float, right: float) -> list[Points]:
     """The copies of a polygon, full turns apart, that reach between two columns."""
     if not turn or not len(polygon):
         return [polygon] if len(polygon) else []
-    first, last = (
-        math.ceil((left - polygon[:, 0].max()) / turn),
-        math.floor((right - polygon[:, 0].min()) / turn),
-    )
+    first = math.ceil((left - polygon[:, 0].max()) / turn)
+    last = math.floor((right - polygon[:, 0].min()) / turn)
     return [polygon + np.array([lap * turn, 0]) for lap in range(first, last + 1)]
 
 

@@ -36,6 +36,7 @@ LOST_AFTER_S = 2.0
 """Longer than damaged frames last, or someone takes to pass the lens."""
 AFRESH_AFTER_S = 10.0
 BLANK, DETAILED = 0.08, 0.3
+"""The `Shot.detail` under which nothing can be matched, and from which a failure to match means a move."""
 
 Avoid = Callable[[Pose], Bytes | None]
 """Gives a mask of what is not scenery in a picture taken at this pose."""
@@ -55,15 +56,19 @@ class Tracker:
         """The atlas that was given up for the present one. It is still looked for."""
         self.pose = HOME
         self.speed = 0.0
+        """Pixels that the view moved in the last update."""
         self.verified = True
+        """Whether the last picture bore the pose out."""
         self.doubt: Doubt | None = None
         """Set while the picture cannot be placed."""
         self.resting = True
         self.correction: Correction | None = None
         self.afresh = False
+        """Whether the last update changed to another atlas."""
         self.restarting = False
         """Whether the next picture starts a new atlas."""
         self.changes = 0
+        """Goes up whenever there is something new to store."""
         self._avoid = avoid
         self._may_have_stayed = True
         self._anchor: Anchor | None = None
@@ -118,19 +123,22 @@ class Tracker:
             np.copyto(self._earlier, picture[0])
             self._add(frame)
         elif self.resting:
-            self._check(
-                frame, elapsed, self._anchor.witness(picture[0]) if self._anchor and self.verified else 0
-            )
+            held = self._anchor.witness(picture[0]) if self._anchor and self.verified else 0
+            self._check(frame, elapsed, held)
         else:
             self._follow(frame, elapsed)
         if self.former and (self.doubt or self._t - self._sought_at >= 1):
             self._seek_former(self.former, frame, elapsed)
         self.atlas.shelve(self._t)
+        self._plan_next_check(picture[0])
+
+    def _plan_next_check(self, luma: Bytes) -> None:
+        """A moving camera gets no anchor, so that every frame is examined."""
         self._anchor = None
         if self.doubt:
             self._check_at = self._t + min((self._t - self.doubt.since) / 5, SEARCH_EVERY_S)
         elif self.resting:
-            self._anchor = Anchor(picture[0], self._earlier, self._avoid(self.pose))
+            self._anchor = Anchor(luma, self._earlier, self._avoid(self.pose))
             # Soon after a change of light there will be more to hold on to; in the dark there will not.
             unsteady = self._anchor.weak or not self.verified
             self._patience = min(2 * self._patience + 0.05, 2) if unsteady else 0

@@ -81,19 +81,7 @@ class Warp:
             if self._seen is None:
                 self._seen, self.area = seen, max(1, cv2.countNonZero(seen))
             return picture, self._seen
-        rows, columns = self.rect.shape
-        if picture.shape[1:] == (rows, columns):
-            return picture, self._whole
-        padded, high, wide = (
-            np.empty((len(picture), rows, columns), np.uint8),
-            self.lens.rows,
-            self.lens.columns,
-        )
-        padded[:, :high, :wide] = picture
-        if wide < columns:
-            padded[:, :high, wide:] = picture[:, :, -1:]
-        padded[:, high:] = padded[:, high - 1 : high]
-        return padded, self._whole
+        return _padded(picture, *self.rect.shape), self._whole
 
     def to_view(self, plane: Bytes) -> Bytes:
         if self._inset == NO_INSET:
@@ -111,13 +99,8 @@ class Warp:
         if self.rect.shape[1] != self.projection.turn:
             return warped(plane[None], self._outward)[0][0, :rows, :columns]
         # The seam crosses a view of the pole, and no grid may be interpolated across it.
-        exact = (
-            self._in_window(
-                lattice(np.linspace(0.5, columns - 0.5, columns), np.linspace(0.5, rows - 0.5, rows))
-            )
-            - 0.5
-        )
-        x, y = exact.transpose(2, 0, 1).astype(np.float32, order="C")
+        pixels = lattice(np.linspace(0.5, columns - 0.5, columns), np.linspace(0.5, rows - 0.5, rows))
+        x, y = (self._in_window(pixels) - 0.5).transpose(2, 0, 1).astype(np.float32, order="C")
         return np.asarray(cv2.remap(plane, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), np.uint8)
 
     @cached_property
@@ -140,3 +123,16 @@ class Warp:
         middle = (self.rect.left + self.rect.right) / 2
         mosaic = self.projection.positions(self.lens.rays(positions, self.pose), middle)
         return mosaic - np.array(self.rect[:2], np.float64)
+
+
+def _padded(picture: Bytes, rows: int, columns: int) -> Bytes:
+    """The picture with its last row and column repeated up to this size."""
+    depth, high, wide = picture.shape
+    if (high, wide) == (rows, columns):
+        return picture
+    padded = np.empty((depth, rows, columns), np.uint8)
+    padded[:, :high, :wide] = picture
+    if wide < columns:
+        padded[:, :high, wide:] = picture[:, :, -1:]
+    padded[:, high:] = padded[:, high - 1 : high]
+    return padded

@@ -128,10 +128,8 @@ class Sprite:
         self._cover = np.zeros((0, 0), np.uint8)
         limbs = figure.body(figure.stance, figure.colour)
         balls = np.array([ball for limb in limbs for ball in limb.balls]) * figure.scale
-        x, z, heading = figure.stance[:3]
-        cos, sin = math.cos(heading), math.sin(heading)
-        world = balls[:, :3] @ np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]]) + (x, 0, z)
-        centres, depths = camera.project(world)
+        x, z = figure.stance[:2]
+        centres, depths = camera.project(_placed(balls[:, :3], figure.stance))
         if depths.min() < _NEAREST_M:
             return
         radii = balls[:, 3] * camera.focal / depths
@@ -149,9 +147,7 @@ class Sprite:
         canvas = np.zeros((2 * rows, 2 * columns, 4), np.uint8)
         _draw_limbs(canvas, limbs, 2 * (centres - origin) + 0.5, 2 * radii, depths)
         small = np.asarray(cv2.resize(canvas, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
-        shade = np.zeros((rows, columns), np.uint8)
-        cv2.ellipse(shade, (tuple(feet[0] - origin), (1.5 * shadow, shadow / 2.5), 0), (70,), cv2.FILLED)
-        cv2.blur(shade, (int(shadow / 3) + 1, int(shadow / 6) + 1), shade)
+        shade = _shadow(rows, columns, feet[0] - origin, shadow)
         if z > FRONT:
             opening = np.zeros_like(shade)
             fill(opening, camera.outline(DOORWAY) - origin, (255,))
@@ -171,6 +167,20 @@ class Sprite:
         """Set the body's pixels, but not its shadow's."""
         if self._cover.size:
             mask[self._region][self._cover > 127] = 255
+
+
+def _placed(points: Floats, stance: Stance) -> Floats:
+    """From a body's own axes to the world's."""
+    cos, sin = math.cos(stance.heading), math.sin(stance.heading)
+    world: Floats = points @ np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]]) + (stance.x, 0, stance.z)
+    return world
+
+
+def _shadow(rows: int, columns: int, feet: Floats, size: float) -> Bytes:
+    shade = np.zeros((rows, columns), np.uint8)
+    cv2.ellipse(shade, (tuple(feet), (1.5 * size, size / 2.5), 0), (70,), cv2.FILLED)
+    cv2.blur(shade, (int(size / 3) + 1, int(size / 6) + 1), shade)
+    return shade
 
 
 def _draw_limbs(canvas: Bytes, limbs: list[Limb], centres: Floats, radii: Floats, depths: Floats) -> None:

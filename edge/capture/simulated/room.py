@@ -47,7 +47,8 @@ class Room:
         self._panels: list[tuple[Bytes, Floats, Floats, Floats]] = []
         self._faces: dict[tuple[int, int, int], Bytes] = {}
         # Panels are painted in the order they are added, so what is nearer must come later.
-        self._build_shell()
+        self._build_floor_and_ceiling()
+        self._build_walls()
         self._build_furniture()
 
     def view(self, camera: Camera, sharpness: float) -> Bytes:
@@ -76,7 +77,7 @@ class Room:
         down = -up * surface.height
         self._panels.append((surface.texture, bottom_left - down, across * surface.width, down))
 
-    def _build_shell(self) -> None:
+    def _build_floor_and_ceiling(self) -> None:
         width, depth = RIGHT - LEFT, FRONT - BACK
         floor = Surface(width, depth, OAK, self._chance)
         floor.planks()
@@ -92,7 +93,8 @@ class Room:
         ceiling.dim_edges(0.6, 0.2, 0.92)
         self._add(ceiling, np.array([LEFT, CEILING, BACK]), _X, _Z)
 
-        front, right, back, left = (self._wall(length) for length in (width, depth, width, depth))
+    def _build_walls(self) -> None:
+        front, right, back, left = (self._wall(length) for length in (RIGHT - LEFT, FRONT - BACK) * 2)
         front.doorway(DOORWAY[0][0] - LEFT, DOORWAY[1][0] - DOORWAY[0][0], DOORWAY[2][1])
         front.painting(2.55, 1.3, 0.95, 0.7)
         front.painting(3.65, 1.42, 0.45, 0.58)
