@@ -22,7 +22,7 @@ _DEVICE_CAPS = 0x80000000
 _NOT_WEBCAMS = (b"unicam", b"rp1-cfe", b"bcm2835-isp", b"pispbe", b"tegra-video")
 """Drivers whose nodes capture, but give raw sensor data or only serve libcamera or Argus."""
 _CAUSES = {
-    errno.ENOENT: "no such camera; is it plugged in?",
+    errno.ENOENT: "no such camera; check that it is plugged in",
     errno.ENODEV: "the camera was unplugged, or this device is not a camera",
     errno.EBUSY: "another program is using the camera",
     errno.EACCES: "permission denied; add this user to the group `video`",

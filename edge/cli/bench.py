@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from edge.cli.options import settings_options
+from edge.cli.options import methods_option, settings_options
 from edge.errors import InputError
 
 _SIZES = ("160x120", "320x240", "640x480", "1280x720", "1920x1080")
@@ -19,7 +19,7 @@ _LARGEST_SIDE = 4096
 
 @click.command()
 @click.argument("source", required=False)
-@click.option("--method", "methods", multiple=True, metavar="NAME", help="May be repeated, or be `all`.")
+@methods_option
 @click.option("--size", "sizes", multiple=True, metavar="WxH", help="May be repeated.")
 @click.option("--frames", type=click.IntRange(4, 100_000), default=100, show_default=True, metavar="N")
 @click.option("--narrow", is_flag=True, help="Compile for 128-bit vectors, as a Raspberry Pi has.")
@@ -35,11 +35,11 @@ def bench(
     config: Path | None,
     overrides: tuple[str, ...],
 ) -> None:
-    """Time the background models on one core, beside OpenCV's MOG2.
+    """Time the background models beside OpenCV's MOG2.
 
     SOURCE is a video or a folder of frames. Without it, the footage is `source.url` if that is a
     recording, and otherwise the simulated room. By default the core methods and the configured one
-    are timed, from 160x120 to 1920x1080.
+    are timed on one core, from 160x120 to 1920x1080.
     """
     if narrow and platform.machine().lower() in ("x86_64", "amd64"):
         # numba reads these when it is first imported. ARM's vectors are this wide already.

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from edge.cli.options import settings_options
-from edge.cli.run import assignments, broker_option
+from edge.cli.options import assignments, broker_option, settings_options
 
 PRESETS = [
     "web.enabled=true",

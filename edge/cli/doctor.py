@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge.cli.options import settings_options
+from edge.cli.options import instance_option, settings_options
 from edge.errors import InputError
 from edge.redact import redact
 
@@ -20,13 +20,13 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
 @click.command()
-@click.option("--instance", metavar="NAME", help="Examine a further camera's service, edgewatch@NAME.")
+@instance_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a finding.")
 @settings_options
 def doctor(instance: str | None, as_json: bool, config: Path | None, overrides: tuple[str, ...]) -> None:
-    """Find what is wrong with this installation, and how to mend it. Exits 1 if a check fails.
+    """Find what is wrong, and how to mend it.
 
-    Without --config, this examines the installed service if there is one. It changes nothing.
+    Without --config, this examines what `setup` wrote. It changes nothing, and exits 1 if a check fails.
     """
     failed = False
     for finding in _examine(config, instance, overrides):
@@ -44,7 +44,7 @@ def doctor(instance: str | None, as_json: bool, config: Path | None, overrides: 
 
 def _examine(config: Path | None, instance: str | None, overrides: Sequence[str]) -> "Findings":
     from edge.install import checks
-    from edge.install.service import locate
+    from edge.install.service import command, locate
     from edge.settings.load import load_settings
 
     path, service = locate(config, instance)
@@ -56,7 +56,7 @@ def _examine(config: Path | None, instance: str | None, overrides: Sequence[str]
     except InputError as error:
         if config or not found or overrides:
             raise
-        remedy = "Correct the file." if os.access(path, os.R_OK) else "Run `sudo edgewatch doctor`."
+        remedy = "Correct the file." if os.access(path, os.R_OK) else f"Run `{command('doctor', service)}`."
         verdict = checks.Finding("settings", "failed", str(error), remedy)
 
     steps: dict[str, Callable[[], Findings]] = {
@@ -67,7 +67,7 @@ def _examine(config: Path | None, instance: str | None, overrides: Sequence[str]
         "settings": lambda: iter([verdict]),
         "permissions": lambda: checks.check_permissions(service, settings),
         "camera": lambda: checks.check_camera(service, settings) if settings else iter(()),
-        "broker": lambda: checks.check_broker(settings) if settings else iter(()),
+        "broker": lambda: checks.check_broker(service, settings) if settings else iter(()),
         "throttling": checks.check_throttling,
         "service": lambda: checks.check_service(service),
     }

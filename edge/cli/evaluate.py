@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from edge.cli.options import PATH, settings_options
+from edge.cli.options import PATH, methods_option, settings_options
 
 
 @click.command()
 @click.argument("folder", type=PATH)
-@click.option("--method", "methods", multiple=True, metavar="NAME", help="May be repeated, or be `all`.")
+@methods_option
 @click.option("--raw", is_flag=True, help="Score the bare model with a 5x5 median, as papers do.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 @click.option("--plot", "chart", type=PATH, metavar="FILE.png", help="Draw accuracy against speed.")

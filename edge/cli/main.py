@@ -1,51 +1,34 @@
-"""The `edgewatch` command: finds the subcommand, and turns mistakes into messages."""
+"""The `edgewatch` command: gathers the subcommands, and turns mistakes into messages."""
 
 import io
 import os
 import sys
 from contextlib import redirect_stderr
-from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
 from edge import __version__
+from edge.cli.analyze import analyze
+from edge.cli.bench import bench
+from edge.cli.config import config
+from edge.cli.demo import demo
+from edge.cli.doctor import doctor
+from edge.cli.evaluate import evaluate
+from edge.cli.forget import forget
+from edge.cli.run import run
+from edge.cli.setup import setup
 from edge.errors import InputError
 from edge.redact import redact
-
-COMMANDS = {
-    "run": "Watch a camera and report occupancy.",
-    "demo": "Watch a simulated room. Needs no camera, broker or configuration.",
-    "analyze": "Replay a recording and tell what would have been reported.",
-    "evaluate": "Score masks against ground truth, with CDnet's measures.",
-    "bench": "Measure speed on this machine.",
-    "setup": "Answer a few questions, and start the service.",
-    "doctor": "Find what is wrong with this installation, and how to mend it.",
-    "config": "Show and check the settings.",
-    "forget": "Remove a retired device from the broker and from Home Assistant.",
-}
-"""Each is the click command NAME in the module edge.cli.NAME, which is imported only to run it."""
 
 MISTAKE = 2
 INTERRUPTED = 130
 
 
-class _LazyGroup(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"edge.cli.{cmd_name}"), cmd_name)
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
-
-
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[analyze, bench, config, demo, doctor, evaluate, forget, run, setup],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, message="edgewatch %(version)s")
 def edgewatch() -> None:
     """Turn a camera into an occupancy sensor."""

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +10,14 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 
+broker_option = click.option("--broker", metavar="mqtt://HOST:PORT", help="The MQTT broker.")
+instance_option = click.option(
+    "--instance", metavar="NAME", help="A further camera's service, edgewatch@NAME."
+)
+methods_option = click.option(
+    "--method", "methods", multiple=True, metavar="NAME", help="May be repeated, or be `all`."
+)
+
 
 def settings_options(command: Command) -> Command:
     """Add `--config` and `--set`, as the parameters `config` and `overrides`."""
@@ -17,3 +26,10 @@ def settings_options(command: Command) -> Command:
         "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one setting. May be repeated."
     )
     return config(overrides(command))
+
+
+def assignments(values: dict[str, str | None]) -> list[str]:
+    """Options as `--set` takes them."""
+    return [
+        f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items() if value is not None
+    ]

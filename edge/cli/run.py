@@ -1,23 +1,11 @@
 """`edgewatch run`"""
 
-import json
 from pathlib import Path
 
 import click
 
-from edge.cli.options import settings_options
+from edge.cli.options import assignments, broker_option, settings_options
 from edge.footprint import lasting
-
-broker_option = click.option(
-    "--broker", metavar="mqtt://HOST:PORT", help="Publish to this broker. With none, events are printed."
-)
-
-
-def assignments(values: dict[str, str | None]) -> list[str]:
-    """Options as `--set` takes them."""
-    return [
-        f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items() if value is not None
-    ]
 
 
 @click.command()
@@ -27,7 +15,7 @@ def assignments(values: dict[str, str | None]) -> list[str]:
 def run(source: str | None, broker: str | None, config: Path | None, overrides: tuple[str, ...]) -> None:
     """Watch a camera and report occupancy.
 
-    A file plays once, in real time. SIGHUP reads the configuration again.
+    With no broker, events are printed. A file plays once, in real time. SIGHUP reads the configuration again.
     """
     with lasting():
         from edge.service.serve import serve

@@ -8,8 +8,7 @@ from typing import TextIO
 
 import click
 
-from edge.cli.options import settings_options
-from edge.cli.run import assignments
+from edge.cli.options import assignments, broker_option, instance_option, settings_options
 from edge.errors import InputError
 
 _PASSWORD_FILE = click.File(encoding="utf-8-sig")
@@ -19,11 +18,11 @@ _PASSWORD_FILE = click.File(encoding="utf-8-sig")
 @click.option("--name", metavar="NAME", help="What people call this camera.")
 @click.option("--source", metavar="SOURCE", help="The camera. By default, the one that is attached.")
 @click.option("--profile", metavar="NAME", help="The board profile. By default, the one that fits.")
-@click.option("--broker", metavar="mqtt://HOST:PORT", help="The MQTT broker.")
+@broker_option
 @click.option("--username", metavar="NAME", help="The login at the broker.")
 @click.option("--password-from", type=_PASSWORD_FILE, metavar="FILE", help="Its password; - is stdin.")
 @click.option("--page-password-from", type=_PASSWORD_FILE, metavar="FILE", help="Turn on the live page.")
-@click.option("--instance", metavar="NAME", help="Set up a further camera, as edgewatch@NAME.")
+@instance_option
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing, as when there is no terminal.")
 @click.option("--no-check", is_flag=True, help="Do not try the camera and the broker.")
 @click.option("--no-start", is_flag=True, help="Only write the file.")
@@ -43,18 +42,19 @@ def setup(
     config: Path | None,
     overrides: tuple[str, ...],
 ) -> None:
-    """Ask for the camera, a name, the broker and the page's password; try them; start the service.
+    """Answer a few questions, and start the service.
 
-    Run it again to change an answer: the rest of the file stays as it is. What --set gives is saved too.
+    It asks for the camera, a name, the broker and the page's password, and tries them. Run it again to
+    change an answer: the rest of the file stays as it is. What --set gives is saved too.
     """
     from edge.install.draft import Draft
-    from edge.install.service import USER, locate
+    from edge.install.service import USER, command, locate
     from edge.install.wizard import Wizard
     from edge.settings.load import read_layers
 
     path, service = locate(config, instance)
     if service and os.geteuid():
-        raise InputError("changing the service needs root: run `sudo edgewatch setup`")
+        raise InputError(f"changing the service needs root: run `{command('setup', service)}`")
     flags = {"device.name": name, "source.url": source, "device.profile": profile, "mqtt.broker": broker}
     flags |= {"mqtt.username": username, "mqtt.password": _first_line(password_from)}
     flags |= {"web.password": _first_line(page_password_from)}
@@ -68,7 +68,9 @@ def setup(
         click.echo(f"No service reads that file. Start with: edgewatch run --config {shlex.quote(str(path))}")
     elif not no_start:
         service.start()
-        click.echo(f"Started {service.unit}, as every boot will. Check on it with: sudo edgewatch doctor")
+        click.echo(
+            f"Started {service.unit}, as every boot will. Check on it with: {command('doctor', service)}"
+        )
 
 
 def _first_line(file: TextIO | None) -> str | None:

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from edge.errors import InputError
 from edge.install import board
-from edge.install.service import USER, Service
+from edge.install.service import USER, Service, command
 from edge.install.trials import try_broker, try_camera
 from edge.settings.schema import Settings
 
@@ -140,7 +140,7 @@ def check_permissions(service: Service | None, settings: Settings | None) -> Fin
 
 
 def check_camera(service: Service | None, settings: Settings) -> Findings:
-    remedy = "Mend that, or name another camera with `edgewatch setup`. See also docs/boards.md."
+    remedy = f"See docs/troubleshooting.md, or name another camera with `{command('setup', service)}`."
     if service and service.running:
         # The service holds the camera, so its word stands in for a try.
         status = service.facts()["StatusText"]
@@ -155,14 +155,15 @@ def check_camera(service: Service | None, settings: Settings) -> Findings:
         yield Finding("camera", "failed", str(error), remedy)
 
 
-def check_broker(settings: Settings) -> Findings:
+def check_broker(service: Service | None, settings: Settings) -> Findings:
+    setup = command("setup", service)
     if not settings.mqtt.broker:
-        yield Finding("broker", "warning", "none is set, so events are only logged", "Run `edgewatch setup`.")
+        yield Finding("broker", "warning", "none is set, so events are only logged", f"Run `{setup}`.")
         return
     try:
         yield Finding("broker", "ok", try_broker(settings))
     except InputError as error:
-        remedy = "Check that it runs and listens on the network. `edgewatch setup` changes the login."
+        remedy = f"Check that it runs and listens on the network. `{setup}` changes the login."
         yield Finding("broker", "failed", str(error), remedy)
 
 
@@ -190,10 +191,10 @@ def check_service(service: Service | None) -> Findings:
         yield Finding("service", "warning", "no service runs these settings", remedy)
         return
     facts, unit = service.facts(), service.unit
-    read_log = f"See why with `journalctl -u {unit} -e`."
+    read_log = f"See why with `sudo journalctl -u {unit} -e`."
     start = f"Run `sudo systemctl enable --now {unit}`."
     if not service.config.exists():
-        yield Finding("service", "failed", f"{unit} is not set up", "Run `sudo edgewatch setup`.")
+        yield Finding("service", "failed", f"{unit} is not set up", f"Run `{command('setup', service)}`.")
     elif facts["ActiveState"] == "inactive":
         yield Finding("service", "failed", f"{unit} is stopped", start)
     elif facts["ActiveState"] not in ("active", "reloading"):

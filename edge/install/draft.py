@@ -1,22 +1,22 @@
 """A configuration file that is being changed. What it held, comments included, is kept."""
 
+import grp
 import os
-import shutil
-import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from edge.errors import InputError
-from edge.settings.load import Layer, read_file, resolve, with_profile
+from edge.service.store import write_atomically
+from edge.settings.load import Layer, parse_key, read_file, resolve, with_profile
 from edge.settings.schema import Settings
-from edge.settings.tree import Key, Tree, find, leaves, merge, nest
+from edge.settings.tree import Tree, find, leaves, merge, nest
 
 HEADER = """\
-# edgewatch's settings. `edgewatch config` shows them all, with the defaults.
-# The service takes changes with: sudo systemctl reload edgewatch
+# edgewatch's settings. Each [section] may stand only once, so add keys under the one that is there.
+# `edgewatch config` checks them, and a service takes changes with `systemctl reload`.
 """
 
 
@@ -28,10 +28,10 @@ class Draft:
 
     def get(self, key: str) -> Any:
         """The value that the file would hold, or None."""
-        return find(merge(self._kept.tree, self._changes), _key(key))
+        return find(merge(self._kept.tree, self._changes), parse_key(key))
 
     def set(self, key: str, value: object) -> None:
-        self.update(nest(_key(key), value))
+        self.update(nest(parse_key(key), value))
 
     def update(self, changes: Tree) -> None:
         self._changes = merge(self._changes, changes)
@@ -43,21 +43,18 @@ class Draft:
     def save(self, group: str | None) -> None:
         """Replace the file in one step. It holds passwords, so only its owner and `group` may read it."""
         target = self.path.resolve()
+
+        def write(file: BinaryIO) -> None:
+            file.write(self._text().encode())
+            if group:
+                os.fchown(file.fileno(), -1, grp.getgrnam(group).gr_gid)
+                os.fchmod(file.fileno(), 0o640)
+            elif target.exists() and os.geteuid() == 0:
+                os.fchown(file.fileno(), target.stat().st_uid, target.stat().st_gid)
+
         try:
-            content = self._text().encode()
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                draft = Path(folder, target.name)
-                with draft.open("wb") as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.chmod(0o640 if group else 0o600)
-                if group:
-                    shutil.chown(draft, group=group)
-                elif target.exists() and os.geteuid() == 0:
-                    os.chown(draft, target.stat().st_uid, target.stat().st_gid)
-                draft.replace(target)
+            target.parent.mkdir(parents=True, exist_ok=True)  # Not private: the service must get in.
+            write_atomically(target, write)
         except OSError as error:
             raise InputError(f"{self.path}: cannot be written: {error.strerror}") from None
         except (TOMLKitError, UnicodeError) as error:
@@ -73,7 +70,3 @@ class Draft:
                 table = table[name]
             table[key[-1]] = value
         return tomlkit.dumps(document)
-
-
-def _key(dotted: str) -> Key:
-    return tuple(dotted.split("."))

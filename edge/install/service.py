@@ -74,7 +74,7 @@ class Service:
 
 
 def locate(config: Path | None, instance: str | None) -> tuple[Path, Service | None]:
-    """The file that `setup` and `doctor` are about, and the service that reads it, if one does."""
+    """The file that `setup` writes, and the service that reads it, if one does."""
     if config and instance is not None:
         raise InputError("give --config or --instance, not both")
     service = Service.of(config) if config else Service(instance)
@@ -84,6 +84,27 @@ def locate(config: Path | None, instance: str | None) -> tuple[Path, Service | N
         raise InputError("--instance: needs the service, which packaging/install sets up")
     home = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     return config or Path(home, "edgewatch", SERVICE_FILE.name), None
+
+
+def saved_file(config: Path | None, instance: str | None) -> Path | None:
+    """The file that is named, or else the one that `setup` wrote, if it has run."""
+    if config and instance is None:
+        return config
+    path, service = locate(config, instance)
+    if not os.path.lexists(path):
+        if instance:
+            raise InputError(f"--instance: no camera called {instance} is set up")
+        return None
+    if service and os.geteuid() and not os.access(path, os.R_OK):
+        raise InputError(f"{path} holds passwords, so reading it needs root: run this with sudo")
+    return path
+
+
+def command(name: str, service: Service | None) -> str:
+    """What to type, so that advice about a further camera does not change the first."""
+    if not service:
+        return f"edgewatch {name}"
+    return f"sudo edgewatch {name}" + (f" --instance {service.instance}" if service.instance else "")
 
 
 def configured() -> list[Path]:

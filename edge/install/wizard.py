@@ -1,6 +1,7 @@
 """The questions of `edgewatch setup`. Each is asked on a terminal, unless a flag has answered it."""
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,10 +15,12 @@ from edge.install import board
 from edge.install.draft import Draft
 from edge.install.service import Service, configured
 from edge.install.trials import try_broker, try_camera
+from edge.mqtt.topics import device_root
 from edge.redact import redact
-from edge.settings.load import load_settings, profiles
+from edge.settings.load import load_settings, parse_key, profiles
 from edge.settings.names import default_id
 from edge.settings.service import broker_address
+from edge.settings.source import Source
 from edge.settings.tree import Tree, find
 from edge.settings.web import Web, is_loopback
 
@@ -76,6 +79,9 @@ class Wizard:
             raise InputError("--source: name the further camera, since `auto` is the first one's")
         if source not in ("auto", "simulated") and not CSI_URL.fullmatch(source) and os.path.lexists(source):
             draft.set("source.url", str(Path(source).absolute()))  # The service runs in another folder.
+        if self._tries:
+            # The service waits for a camera that is away, but cannot start on a name that means nothing.
+            open_source(Source().model_copy(update={"url": source})).close()
         # A profile that was picked for the last camera goes with it. One that somebody chose stays.
         profile = draft.get("device.profile")
         if not profile or (profile == self._suggested and not self._answered("device.profile")):
@@ -87,8 +93,6 @@ class Wizard:
         if self._tries and self._watched == draft.get("source"):
             click.echo("Camera: in use by the service")
         elif self._tries:
-            # The service waits for a camera that is away, but cannot start on a name that means nothing.
-            open_source(settings.source).close()
             try:
                 click.echo(f"Camera: {try_camera(settings)}")
             except InputError as error:
@@ -114,6 +118,7 @@ class Wizard:
                 click.echo(f"Broker: {try_broker(draft.settings())}")
             except InputError as error:
                 raise InputError(f"{error}. Nothing is saved yet; --no-check skips this test.") from None
+        click.echo(f"Topics: {device_root(draft.settings().device.id)}#")
 
     def _page(self) -> None:
         draft = self._draft
@@ -131,7 +136,7 @@ class Wizard:
         click.echo(f"Live page: {web.link()}{where}" if web.enabled else "Live page: off")
 
     def _answered(self, key: str) -> bool:
-        return find(self._given, tuple(key.split("."))) is not None
+        return find(self._given, parse_key(key)) is not None
 
     def _ask(self, key: str, question: str, default: str = "", *, erasable: bool = False) -> None:
         if not self._asks or self._answered(key):
@@ -139,6 +144,9 @@ class Wizard:
         present = self._draft.get(key) or default
         shown = redact(present)
         answer = click.prompt(question, shown, show_default=bool(shown), err=True).strip()
+        # An address is often pasted with the quotes that a shell or the file would need.
+        if quoted := re.fullmatch(r"""(['"])([^'"]*)\1""", answer):
+            answer = quoted[2]
         if answer != shown:
             self._draft.set(key, "" if erasable and answer.lower() == NONE else answer)
 

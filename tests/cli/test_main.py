@@ -10,7 +10,7 @@ import termios
 import pytest
 
 from edge import __version__
-from edge.cli.main import COMMANDS
+from edge.cli.main import edgewatch
 from tests.support.command import invoke
 from tests.support.daemon import COMMAND
 from tests.support.waiting import PATIENCE_S
@@ -24,7 +24,7 @@ def test_version():
     assert invoke("--version") == f"edgewatch {__version__}\n"
 
 
-@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
+@pytest.mark.parametrize("command", [[], *([name] for name in edgewatch.commands)], ids=str)
 def test_help_loads_no_heavy_library(command):
     done = run(*command, "--help", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     assert (done.returncode, done.stdout[:16]) == (0, "Usage: edgewatch")

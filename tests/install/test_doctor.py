@@ -6,9 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 from edge.cli.main import edgewatch
+from edge.errors import InputError
 from edge.install import checks, service
 from edge.settings.schema import Settings
 from tests.support.broker import Broker, free_port
+from tests.support.command import invoke
 from tests.support.daemon import COMMAND
 
 HEALTHY = {"ActiveState": "active", "UnitFileState": "enabled", "NRestarts": "0", "StatusText": "Clear"}
@@ -125,6 +127,31 @@ def test_throttling(machine, word, temperature, details):
 def test_the_service(unit, facts, verdict, words):
     (finding,) = checks.check_service(unit(**facts))
     assert finding.verdict == verdict and words in finding.detail + finding.remedy
+
+
+def test_advice_about_a_further_camera_names_it(unit):
+    unit(StatusText="No camera: busy")
+    porch = service.Service("porch")
+    findings = [*checks.check_camera(porch, Settings()), *checks.check_broker(porch, Settings())]
+    findings += checks.check_service(porch)
+    assert ["`sudo edgewatch setup --instance porch`" in found.remedy for found in findings] == [True] * 3
+
+
+def test_config_shows_a_further_camera(unit, tmp_path, monkeypatch):
+    unit()
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
+    with pytest.raises(InputError, match="no camera called porch"):
+        invoke("config", "--instance", "porch")
+    service.Service("porch").config.write_text('device.name = "Porch"')
+    assert 'name = "Porch"' in invoke("config", "--instance", "porch")
+
+
+def test_the_services_file_is_said_to_need_sudo(unit, monkeypatch):
+    unit()
+    monkeypatch.setattr(service.os, "geteuid", lambda: 1000)
+    monkeypatch.setattr(service.os, "access", lambda *_: False)
+    with pytest.raises(InputError, match="run this with sudo"):
+        invoke("config")
 
 
 def test_a_running_service_speaks_for_its_camera(unit):

@@ -42,6 +42,17 @@ def test_flags_alone_set_everything_up(tmp_path, config, broker):
     assert settings.web.enabled and settings.web.host == "0.0.0.0"
     assert config.stat().st_mode & 0o777 == 0o600
     assert "accepts the login" in said and "gives 640x480" in said and PASSWORD not in said
+    assert f"Topics: edgewatch/{settings.device.id}/#" in said
+
+
+def test_config_and_forget_read_what_setup_wrote(broker):
+    login = "--username", "pi", "--set", f"mqtt.password={PASSWORD}"
+    invoke("setup", "--source", "simulated", "--broker", broker.url, *login, "--set", "device.id=den")
+    assert 'id = "den"' in invoke("config", "--changed")
+    with pytest.raises(InputError, match="holds nothing of a device called den"):
+        invoke("forget")
+    with pytest.raises(InputError, match="refused the login"):
+        invoke("forget", "--broker", broker.url)  # The saved login goes to no broker that a flag names.
 
 
 def test_with_no_password_the_page_stays_off(config):
@@ -136,7 +147,10 @@ def test_further_cameras_get_their_own_id_and_port(tmp_path, monkeypatch):
 
 def test_on_a_terminal_it_asks_and_asks_again(config, broker):
     dialogue = [
-        ("Camera (", "simulated"),
+        ("Camera (", "192.0.2.1"),
+        ("Camera (", "'simulated'"),
+        ("Profile (", "pi9"),
+        ("Camera (", ""),
         ("Profile (", "pi4"),
         ("A name for it", "Hall"),
         ("MQTT broker", "http://wrong"),
