@@ -24,7 +24,7 @@ _PASSWORD_FILE = click.File(encoding="utf-8-sig")
 @click.option("--page-password-from", type=_PASSWORD_FILE, metavar="FILE", help="Turn on the live page.")
 @instance_option
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing, as when there is no terminal.")
-@click.option("--no-check", is_flag=True, help="Do not try the camera and the broker.")
+@click.option("--no-check", is_flag=True, help="Do not try the camera, the broker and the files.")
 @click.option("--no-start", is_flag=True, help="Only write the file.")
 @settings_options
 def setup(

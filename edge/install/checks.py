@@ -1,20 +1,17 @@
 """What `edgewatch doctor` looks at."""
 
-import grp
 import os
 import platform
-import pwd
 import re
-import stat
 import struct
+import time
 from collections.abc import Iterator
 from importlib import import_module, metadata
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from edge.errors import InputError
-from edge.install import board
-from edge.install.service import USER, Service, command
+from edge.install import access, board
+from edge.install.service import Service, command
 from edge.install.trials import try_broker, try_camera
 from edge.settings.schema import Settings
 
@@ -29,7 +26,6 @@ class Finding(NamedTuple):
 Findings = Iterator[Finding]
 REINSTALL = "Run packaging/install again or, in a virtual environment, `pip install --upgrade .`"
 _MODULES = {"opencv-python-headless": "cv2", "paho-mqtt": "paho.mqtt.client"}
-_DEVICES = ("dev/video*", "dev/media*", "dev/v4l-subdev*", "dev/dma_heap/*", "dev/nvmap")
 _COOL = "Fit a heat sink or a fan, or open the case."
 _THROTTLING = {
     0: ("under-voltage", "Use the official power supply, and give servos their own."),
@@ -39,6 +35,8 @@ _THROTTLING = {
 }
 """By bit of the firmware's word. Sixteen bits higher, the same has happened since boot."""
 _HOT_C = 80
+_FIRST_PICTURE_S = 35
+"""Longer than any profile lets a camera take."""
 _LEAST_MEMORY_MB = 350
 
 
@@ -103,47 +101,20 @@ def check_vectors() -> Findings:
 
 
 def check_permissions(service: Service | None, settings: Settings | None) -> Findings:
-    """For the service's user or, without a service, for whoever asks."""
-    user = pwd.getpwnam(USER) if service else pwd.getpwuid(os.geteuid())
-    groups = set(os.getgrouplist(user.pw_name, user.pw_gid) if service else [os.getegid(), *os.getgroups()])
-    groups |= {group.gr_gid for group in grp.getgrall() if service and group.gr_name == "video"}
-
-    def may(path: Path, wanted: int) -> bool:
-        if not service:
-            return os.access(path, wanted)
-        status = path.stat()
-        shift = 6 if status.st_uid == user.pw_uid else 3 if status.st_gid in groups else 0
-        return stat.S_IMODE(status.st_mode) >> shift & wanted == wanted
-
-    problems = []
-    devices = [path for pattern in _DEVICES for path in sorted(board.ROOT.glob(pattern))]
-    # Only a Pi's udev rules open the DMA heaps to the group, and only a Pi needs them.
-    devices = [path for path in devices if path.parent.name != "dma_heap" or "Raspberry" in board.model()]
-    if barred := [path for path in devices if not may(path, os.R_OK | os.W_OK)]:
-        join = f"Run `sudo usermod -aG video {user.pw_name}`, and log in again."
-        remedy = "A udev rule must give it to the group `video`, with mode 660." if service else join
-        problems.append((f"{user.pw_name} may not open {barred[0]}", remedy))
+    problems = list(access.barred_devices(service))
     if service and settings:
-        mqtt = settings.mqtt
-        named = mqtt.password_file, mqtt.ca_file, mqtt.cert_file, mqtt.key_file, settings.web.password_file
-        for path in (service.config, *(Path(name) for name in named if name)):
-            if path.parts[1] in ("home", "root", "tmp"):
-                problems.append(
-                    (f"the service's sandbox hides {path}", f"Move it to {service.config.parent}.")
-                )
-            elif path.exists() and not may(path, os.R_OK):
-                remedy = f"Run `sudo chgrp {USER} {path} && sudo chmod 640 {path}`."
-                problems.append((f"{USER} may not read {path}", remedy))
+        files = service.config, *access.secret_files(settings), *access.footage(settings.source.url)
+        problems += access.barred_files(service, files)
     yield from (Finding("permissions", "failed", *problem) for problem in problems)
     if not problems:
-        yield Finding("permissions", "ok", f"{user.pw_name} has the access it needs")
+        yield Finding("permissions", "ok", f"{access.user(service)} has the access it needs")
 
 
 def check_camera(service: Service | None, settings: Settings) -> Findings:
     remedy = f"See docs/troubleshooting.md, or name another camera with `{command('setup', service)}`."
     if service and service.running:
         # The service holds the camera, so its word stands in for a try.
-        status = service.facts()["StatusText"]
+        status = _settled_status(service)
         if status.startswith(("No camera", "Waiting")):
             yield Finding("camera", "failed", status, remedy)
         else:
@@ -153,6 +124,14 @@ def check_camera(service: Service | None, settings: Settings) -> Findings:
         yield Finding("camera", "ok", try_camera(settings))
     except InputError as error:
         yield Finding("camera", "failed", str(error), remedy)
+
+
+def _settled_status(service: Service) -> str:
+    """Just after `setup`, the service is still waiting for its first picture."""
+    deadline = time.monotonic() + _FIRST_PICTURE_S
+    while (status := service.facts()["StatusText"]).startswith("Waiting") and time.monotonic() < deadline:
+        time.sleep(0.5)
+    return status
 
 
 def check_broker(service: Service | None, settings: Settings) -> Findings:

@@ -11,7 +11,7 @@ import click
 from edge.capture import open_source
 from edge.capture.csi import CSI_URL
 from edge.errors import InputError
-from edge.install import board
+from edge.install import access, board
 from edge.install.draft import Draft
 from edge.install.service import Service, configured
 from edge.install.trials import try_broker, try_camera
@@ -39,7 +39,7 @@ class Wizard:
 
     def run(self) -> None:
         """Leave the draft valid, or raise InputError."""
-        self._draft.settings()
+        self._require_access(access.secret_files(self._draft.settings()))
         self._own_identity()
         self._until_right(self._camera)
         self._until_right(lambda: self._ask("device.name", "A name for it, such as Living room"))
@@ -57,6 +57,12 @@ class Wizard:
                     raise
                 click.secho(redact(str(error)), fg="red", err=True)
                 self._given.clear()  # A flag may be what is wrong.
+
+    def _require_access(self, files: list[Path]) -> None:
+        """Or else a service that works would be restarted into one that cannot start."""
+        if self._service and self._tries:
+            for problem, remedy in access.barred_files(self._service, files):
+                raise InputError(f"{problem}. {remedy}")
 
     def _own_identity(self) -> None:
         """A further camera must not take the first one's topics or port."""
@@ -82,6 +88,7 @@ class Wizard:
         if self._tries:
             # The service waits for a camera that is away, but cannot start on a name that means nothing.
             open_source(Source().model_copy(update={"url": source})).close()
+        self._require_access(access.footage(draft.get("source.url") or ""))
         # A profile that was picked for the last camera goes with it. One that somebody chose stays.
         profile = draft.get("device.profile")
         if not profile or (profile == self._suggested and not self._answered("device.profile")):

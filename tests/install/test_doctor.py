@@ -1,13 +1,15 @@
 import json
 import pwd
 import subprocess
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 
 from edge.cli.main import edgewatch
 from edge.errors import InputError
-from edge.install import checks, service
+from edge.install import access, checks, service
 from edge.settings.schema import Settings
 from tests.support.broker import Broker, free_port
 from tests.support.command import invoke
@@ -159,9 +161,23 @@ def test_a_running_service_speaks_for_its_camera(unit):
     assert next(checks.check_camera(unit(StatusText="No camera: busy"), Settings())).verdict == "failed"
 
 
+def test_a_service_that_has_just_started_is_given_time(unit, monkeypatch):
+    starting = unit(StatusText="Waiting for the camera")
+    monkeypatch.setattr(checks, "time", SimpleNamespace(monotonic=count().__next__, sleep=lambda _: None))
+    assert next(checks.check_camera(starting, Settings())).verdict == "failed"
+    checks.time.sleep = lambda _: unit()
+    assert next(checks.check_camera(starting, Settings())).verdict == "ok"
+
+
+def test_footage_that_the_sandbox_hides_is_found(unit, monkeypatch):
+    monkeypatch.setattr(access, "USER", "nobody")
+    found = checks.check_permissions(unit(), Settings(source={"url": "/home/pi/clip.mp4"}))
+    assert "the service's sandbox hides /home/pi/clip.mp4" in [finding.detail for finding in found]
+
+
 def test_a_device_that_the_service_may_not_open_is_found(unit, machine, monkeypatch):
     nobody = pwd.getpwnam("nobody")
-    monkeypatch.setattr(checks, "USER", nobody.pw_name)
+    monkeypatch.setattr(access, "USER", nobody.pw_name)
     node = machine("dev/video0", "")
     node.chmod(0o600)
     assert next(checks.check_permissions(unit(), None)).detail == f"nobody may not open {node}"

@@ -3,16 +3,18 @@ import pty
 import select
 import subprocess
 
+import cv2
 import pytest
 
 from edge.errors import InputError
-from edge.install import board, service
+from edge.install import access, board, service
 from edge.install.draft import Draft
 from edge.install.wizard import Wizard
 from edge.settings.load import load_settings, profiles
 from tests.support.broker import Broker
 from tests.support.command import invoke
 from tests.support.daemon import COMMAND
+from tests.support.videos import chart
 from tests.support.waiting import PATIENCE_S
 
 PASSWORD = 'p"a\\ss #wörd 1'
@@ -143,6 +145,16 @@ def test_further_cameras_get_their_own_id_and_port(tmp_path, monkeypatch):
     cameras = [load_settings(path, []) for path in service.configured()]
     assert len({camera.device.id for camera in cameras}) == 3
     assert [camera.web.port for camera in cameras] == [8470, 8471, 8472]
+
+
+@pytest.mark.parametrize("key", ["source.url", "mqtt.password_file"])
+def test_a_file_that_the_service_cannot_see_is_refused(tmp_path, monkeypatch, key):
+    monkeypatch.setattr(access, "_HIDDEN", [tmp_path])
+    cv2.imwrite(str(tmp_path / "1.png"), chart())
+    draft = Draft(tmp_path / "config.toml")
+    draft.set(key, str(tmp_path))
+    with pytest.raises(InputError, match=f"sandbox hides {tmp_path}. Move it"):
+        Wizard(draft, {}, service.Service(), asks=False, tries=True).run()
 
 
 def test_on_a_terminal_it_asks_and_asks_again(config, broker):
