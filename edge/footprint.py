@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 _LIBC = ctypes.CDLL(None)
 _GLIBC = hasattr(_LIBC, "malloc_trim")
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_LARGEST_PICTURE = 4 << 20
 
 
 @contextmanager
@@ -25,6 +26,9 @@ def share_one_heap() -> None:
     """Call before any thread starts. Each would get a heap of its own, and keep its high-water mark."""
     if _GLIBC:
         _LIBC.mallopt(_M_ARENA_MAX, 1)
+        # Or else the pages of a few pictures would be given back, and zeroed anew, twice a second.
+        _LIBC.mallopt(_M_MMAP_THRESHOLD, _LARGEST_PICTURE)
+        _LIBC.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_PICTURE)
 
 
 def settle() -> None:

@@ -1,18 +1,25 @@
-"""Decides, from a glance, whether a frame needs the full analysis.
+"""Decides which frames get a glance, and which of those the full analysis.
 
 The full rate is needed to confirm an arrival and to follow a moving camera. A picture that has not
-changed, or changes that can turn nothing more on, can wait.
+changed, or changes that can turn nothing more on, can wait, and the frames in between need not even be made.
+If the next glance is urgent, the pipeline goes back for them, so nothing sudden is seen in one jump.
 """
 
 import math
+from enum import Enum, auto
 
 import cv2
+import numpy as np
 
-from edge.frame import Bytes
-from edge.reduce import halve
+from edge.frame import MOST_PASSED, Bytes, Timing
+from edge.reduce import cell_means
 
-_CALM_S = 0.95
-_BUSY_S = 0.29
+_REST_S = 0.5
+_BUSY_S = 0.5
+_CALM_S = 1.0
+_IDLE_S = 4.0
+_IDLE_AFTER_S = 9
+"""It takes about this long for new ground to count as calm, and for a model to trust it."""
 _CHANGE = 7
 """Levels by which a cell of 4x4 pixels must differ from the last analysed frame."""
 _FEW_CELLS = 2
@@ -21,29 +28,81 @@ _WIDESPREAD = 0.15
 _ALERT_S = 1.5
 
 
+class Outlook(Enum):
+    """What the last analysis left open."""
+
+    EMPTY = auto()
+    """Nothing is followed, and no state is waiting to turn off."""
+    WATCHING = auto()
+    """A movement could turn a state on."""
+    DECIDING = auto()
+    """Something may be about to count, or to end."""
+    DECIDED = auto()
+    """Whatever moves has turned on all that it can."""
+
+
 class Pace:
     def __init__(self) -> None:
-        self._analysed: Bytes | None = None
-        self._analysed_at = self._alert_until = -math.inf
-        self._stirring = False
+        self.rest_until = self.analysed_at = -math.inf
+        self._outlook = Outlook.WATCHING
+        self._cells = self._analysed = np.empty((0, 0), np.uint8)
+        self._t: float | None = None
+        self._interval = 0.0
+        self._alert_until = self._eventful_at = -math.inf
+        self._stirring = self._stirred = self._widespread = False
 
-    def alert(self, t: float, seconds: float = _ALERT_S) -> None:
-        """Something is being decided: analyse every frame for this long."""
-        self._alert_until = max(self._alert_until, t + seconds)
+    def alert(self, t: float) -> None:
+        """The camera or the light is changing: analyse every frame for a while."""
+        self._alert_until = t + _ALERT_S
 
-    def wants(self, luma: Bytes, t: float, boost: float, *, decided: bool) -> bool:
-        """`decided` says that no movement could change any state. `boost` is the gain of a dim picture."""
-        cells = halve(halve(luma))
-        if self._analysed is not None and t > self._alert_until:
-            _, changed = cv2.threshold(
-                cv2.absdiff(cells, self._analysed), _CHANGE / boost**0.5, 1, cv2.THRESH_BINARY
-            )
-            count = cv2.countNonZero(changed)
-            stirring = count > _FEW_CELLS
-            urgent = count > _WIDESPREAD * cells.size or ((stirring or self._stirring) and not decided)
-            if not urgent and t - self._analysed_at < (_BUSY_S if stirring or self._stirring else _CALM_S):
-                return False
-            # A movement is known only once the next frame bears it out.
-            self._stirring = stirring
-        self._analysed, self._analysed_at = cells, t
-        return True
+    def glance(self, luma: Bytes, boost: float) -> None:
+        """Compare a frame with the last one analysed. `boost` is the gain of a dim picture."""
+        self._cells = cell_means(luma)
+        if self._analysed.size:
+            change = cv2.absdiff(self._cells, self._analysed)
+            count = cv2.countNonZero(cv2.threshold(change, _CHANGE / boost**0.5, 1, cv2.THRESH_BINARY)[1])
+            self._stirring, self._widespread = count > _FEW_CELLS, count > _WIDESPREAD * change.size
+
+    def urgent(self, t: float) -> bool:
+        """Whether every frame is needed, by the last glance."""
+        if t <= self._alert_until or self._widespread or self._outlook is Outlook.DECIDING:
+            return True
+        return self._moving and self._outlook is not Outlook.DECIDED
+
+    def advance(self, t: float, passed: int) -> float:
+        """Take the frame of the last glance, after so many were passed over. Returns the gap in seconds."""
+        gap = 0.0 if self._t is None else max(t - self._t, 0)
+        self._t, self._interval, self.rest_until = t, gap / (1 + passed), -math.inf
+        return gap
+
+    def due(self, t: float) -> bool:
+        return self.urgent(t) or t >= self._nearest(self._next_analysis(t))
+
+    def analyse(self, t: float) -> Timing:
+        dt = max(t - self.analysed_at, 0) if self._analysed.size else 0
+        self._analysed, self.analysed_at, self._stirred = self._cells, t, self._stirring
+        return Timing(t, dt, self._interval)
+
+    def expect(self, outlook: Outlook, t: float) -> None:
+        self._outlook = outlook
+        if outlook is not Outlook.EMPTY or t <= self._alert_until or self._eventful_at == -math.inf:
+            self._eventful_at = t
+
+    def rest(self, t: float, quickest_s: float) -> None:
+        """Pass over what can be spared. A rest that is shorter than an arrival takes delays no alert."""
+        if not self.urgent(t):
+            longest = min(_REST_S, quickest_s, (1 + MOST_PASSED) * self._interval)
+            self.rest_until = self._nearest(min(t + longest, self._next_analysis(t)))
+
+    @property
+    def _moving(self) -> bool:
+        """A movement is known only once the next frame bears it out, so that one is analysed too."""
+        return self._stirring or self._stirred
+
+    def _next_analysis(self, t: float) -> float:
+        idle = t - self._eventful_at > _IDLE_AFTER_S
+        return self.analysed_at + (_BUSY_S if self._moving else _IDLE_S if idle else _CALM_S)
+
+    def _nearest(self, t: float) -> float:
+        """The time from which the next frame is the nearest one to `t`."""
+        return t - self._interval / 2

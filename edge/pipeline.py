@@ -16,6 +16,7 @@ from edge.frame import Bytes, Frame, Timing
 from edge.light import reference
 from edge.light.exposure import Exposure, measure
 from edge.light.stage import Scene
+from edge.pace import Outlook
 from edge.pantilt import follower
 from edge.pantilt.follower import Sight
 from edge.pantilt.panorama import Panorama
@@ -41,40 +42,46 @@ class Pipeline:
         self._every_frame = every_frame
         self._report: Report | None = None
         """The last one, while it may stand for the next frame too."""
-        self._analysed_at: float | None = None
         self._settings = settings
         self._reporter = Reporter(settings)
         self._driver = _driver(settings)
         self._stages: Stages | None = None
-        self._t: float | None = None
-        self._due_at = 0.0
         self._changes = 0
 
-    def due(self, t: float) -> bool:
-        """Whether a frame at this time is wanted, given `detector.max_fps`."""
-        return self._t is None or t >= self._due_at
+    def wants(self, t: float) -> bool:
+        """Whether a frame at this time is needed now, or may ride on a later one. Any thread may ask."""
+        stages = self._stages
+        return self._report is None or stages is None or t >= stages.pace.rest_until
 
     def process(self, frame: Frame) -> Report:
-        """Take a frame, due or not. Where a glance shows that nothing can change, the last report stands."""
+        """Take a frame, wanted or not. Where a glance shows no news, the last report stands."""
         stages, t = self._stages_for(frame), frame.t
-        interval = self._advance(t)
-        luma = stages.reduce.begin(frame)
-        raining = stages.rain.apply(luma, t, interval, turning=bool(stages.sight and stages.sight.speed > 1))
-        if not self._wanted(stages, luma, t) and self._report:
-            return replace(self._report, t=t, events=(), rejections=())
-        dt, self._analysed_at = 0.0 if self._analysed_at is None else max(t - self._analysed_at, 0), t
-        self._report = self._analyse(stages, frame, Timing(t, dt, interval), raining)
-        return self._report
+        pace, luma = stages.pace, stages.reduce.begin(frame)
+        pace.glance(luma, stages.light.boost)
+        if frame.passed and pace.urgent(t):
+            return _told_at(
+                t, [self.process(each) for each in (*frame.look_back(), replace(frame, passed=()))]
+            )
+        gap = pace.advance(t, len(frame.passed))
+        if raining := stages.rain.apply(luma, t, gap, turning=bool(stages.sight and stages.sight.speed > 1)):
+            pace.glance(luma, stages.light.boost)
+        if self._every_frame or self._report is None or stages.follower.wary or pace.due(t):
+            report = self._report = self._analyse(stages, frame, pace.analyse(t), raining)
+            pace.expect(self._outlook(stages), t)
+        else:
+            report = replace(self._report, t=t, events=(), rejections=())
+        if not (self._every_frame or stages.follower.wary or stages.rain.falling(t)):
+            pace.rest(t, stages.presence.quickest_s)
+        return report
 
-    def _wanted(self, stages: Stages, luma: Bytes, t: float) -> bool:
-        if self._every_frame or self._report is None or stages.follower.wary:
-            return True
-        zones = self._report.zones.values()
+    def _outlook(self, stages: Stages) -> Outlook:
+        presence, clear = stages.presence, stages.lens.condition is Condition.CLEAR
         # Under a privacy area, the least turn of the camera matters.
-        decided = not self._settings.privacy and all(zone.occupancy and zone.motion for zone in zones)
-        if not decided and stages.lens.condition is Condition.CLEAR and stages.presence.undecided:
-            stages.pace.alert(t, 0)
-        return stages.pace.wants(luma, t, stages.light.boost, decided=decided)
+        if not self._settings.privacy and presence.decided(stages.layout):
+            return Outlook.DECIDED
+        if clear and presence.undecided:
+            return Outlook.DECIDING
+        return Outlook.EMPTY if presence.empty and stages.lens.steady else Outlook.WATCHING
 
     def _analyse(self, stages: Stages, frame: Frame, timing: Timing, raining: bool) -> Report:
         t, dt, picture = timing.t, timing.dt, stages.reduce.finish(frame)
@@ -142,20 +149,13 @@ class Pipeline:
 
     def _stages_for(self, frame: Frame) -> Stages:
         """The working size is set by the first frame, unless a stored one of like proportions will do."""
-        if self._stages is None or self._t is None:
+        if self._stages is None or self._stages.sight is None:
             rows, columns = working_shape(*frame.y.shape)
             stored = self._stages.shape if self._stages else (0, 0)
             alike = stored[1] > columns / 2 and abs(stored[0] * columns / (stored[1] * rows) - 1) < 0.03
             if self._stages is None or not alike:
                 self._stages = Stages(self._settings, self._driver, self._reporter.zones, rows, columns)
         return self._stages
-
-    def _advance(self, t: float) -> float:
-        dt, self._t = 0.0 if self._t is None else max(t - self._t, 0), t
-        period = 1 / self._settings.detector.max_fps
-        # A little early will do: a camera at exactly this rate must not lose frames to jitter.
-        self._due_at = min(max(self._due_at + period, t + 0.3 * period), t + 0.9 * period)
-        return dt
 
     def configure(self, settings: Settings) -> None:
         """Take new settings, keeping the background and the occupants. The next report shows the effect."""
@@ -213,7 +213,7 @@ class Pipeline:
         return self._running().follower.panorama()
 
     def _running(self) -> Stages:
-        if self._stages is None or self._t is None:
+        if self._stages is None or self._stages.sight is None:
             raise ValueError("There is no picture yet.")
         return self._stages
 
@@ -224,7 +224,9 @@ class Pipeline:
             return 0
         occupied = any(zone.occupancy.on for zone in self._reporter.zones.values())
         # Occupants shift and stir all the time, so while there are any it is always worth storing again.
-        return hash((self._changes, self._stages.follower.version, self._t if occupied else 0))
+        return hash(
+            (self._changes, self._stages.follower.version, self._stages.pace.analysed_at if occupied else 0)
+        )
 
     def remember(self) -> Memory:
         """Copies of the empty scene, the key views and the occupants, with privacy areas blank."""
@@ -243,6 +245,13 @@ class Pipeline:
         except (KeyError, TypeError) as error:
             raise ValueError(f"the stored scene is incomplete: {error}") from error
         self._stages = stages
+
+
+def _told_at(t: float, reports: list[Report]) -> Report:
+    """The last report with the news of them all, none of it back-dated."""
+    events = tuple(replace(event, t=t) for report in reports for event in report.events)
+    rejections = tuple(rejection for report in reports for rejection in report.rejections)
+    return replace(reports[-1], events=events, rejections=rejections)
 
 
 def _unsure(sight: Sight) -> Sight:

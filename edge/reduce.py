@@ -19,6 +19,11 @@ def halve(plane: Bytes, target: Bytes | None = None) -> Bytes:
     )
 
 
+def cell_means(plane: Bytes) -> Bytes:
+    """Average each 4x4 square."""
+    return halve(halve(plane))
+
+
 def working_shape(rows: int, columns: int, longest: int = 400) -> tuple[int, int]:
     while max(rows, columns) > longest:
         rows, columns = max(rows // 2, 1), max(columns // 2, 1)

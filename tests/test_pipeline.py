@@ -79,14 +79,6 @@ def test_a_damaged_memory_is_refused(seated, name):
             Pipeline(Settings()).recall(damaged, 1)
 
 
-@pytest.mark.parametrize(("fps", "taken"), [(5, 50), (10, 100), (15, 100), (25, 100), (30, 100)])
-def test_at_most_max_fps_frames_are_wanted(fps, taken):
-    pipeline, picture = Pipeline(Settings()), np.full((24, 32), 90, np.uint8)
-    times = np.arange(10 * fps) / fps + np.random.default_rng(0).uniform(0, 0.004, 10 * fps)
-    reports = [pipeline.process(Frame(picture, None, None, t)) for t in times if pipeline.due(t)]
-    assert len(reports) == pytest.approx(taken, abs=2)
-
-
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (7, 9), (33, 17), (801, 451)])
 def test_any_size_of_picture_is_taken(shape):
     pipeline, chance = Pipeline(Settings(zones={"a": WHOLE})), np.random.default_rng(0)

@@ -13,6 +13,8 @@ from edge.settings.source import MAX_SIDE
 
 SIZE_LIMIT = {"max_pixels": str(MAX_SIDE**2)}
 """The option that makes a decoder refuse a huge picture before it allocates one."""
+INDEPENDENT = {"mjpeg", "rawvideo"}
+"""Codecs whose pictures need no other, so that those nobody wants are never decoded."""
 
 _PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (410, 411, 420, 422, 440, 444)} | {"gray"}
 _TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}

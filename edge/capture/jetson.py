@@ -20,8 +20,8 @@ import numpy as np
 
 from edge.capture.csi import i420, scaled
 from edge.capture.live import LiveSource
-from edge.capture.source import CAMERA_FPS, Develop
-from edge.frame import Bytes
+from edge.capture.source import CAMERA_FPS
+from edge.frame import Bytes, Develop
 from edge.settings.source import Source as SourceSettings
 
 LAUNCHER = "gst-launch-1.0"

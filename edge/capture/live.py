@@ -4,13 +4,17 @@ A thread drains the camera and keeps only the newest picture, so a slow reader s
 lags. The reader only ever waits for that thread, with a deadline, so no driver or server can hang it.
 """
 
+import math
 import threading
 import time
 from abc import abstractmethod
 from collections.abc import Generator
 from contextlib import closing
+from functools import partial
 
-from edge.capture.source import Develop, Shots, Source
+from edge.capture.sieve import Shot, Sieve
+from edge.capture.source import Shots, Source
+from edge.frame import Develop
 from edge.settings.source import Source as SourceSettings
 
 START_TIMEOUTS = 3
@@ -26,9 +30,10 @@ class LiveSource(Source):
     def __init__(self, name: str, settings: SourceSettings) -> None:
         super().__init__(name, settings)
         self._news = threading.Condition()
-        self._newest: tuple[float, Develop] | None = None
+        self._newest: Shot | None = None
         self._failure: Exception | None = None
-        self._thread = threading.Thread(target=self._drain, name="capture", daemon=True)
+        self._pictured_at = -math.inf
+        self._thread: threading.Thread | None = None
 
     @abstractmethod
     def _capture(self) -> Generator[Develop | None, None, None]:
@@ -43,7 +48,7 @@ class LiveSource(Source):
             super().close()
             self._news.notify_all()
         # A healthy camera is free again at its next frame. A stalled one is left to time out.
-        if self._thread.is_alive():
+        if self._thread and self._thread.is_alive():
             self._thread.join(_RELEASE_S)
 
     def _pause(self, seconds: float) -> None:
@@ -51,42 +56,52 @@ class LiveSource(Source):
         with self._news:
             self._news.wait_for(lambda: self._closed, seconds)
 
-    def _drain(self) -> None:
+    def _drain(self, sieve: Sieve) -> None:
         failure: Exception = self._error("the stream ended")
+        start = None
         try:
             with closing(self._capture()) as pictures:
                 for develop in pictures:
                     if self._closed:
                         break
                     if develop:
-                        with self._news:
-                            self._newest = self._captured_at(), develop
-                            self._news.notify_all()
+                        taken = self._captured_at()
+                        start = taken if start is None else start
+                        self._post(sieve.sift(taken - start, partial(self._make, develop)))
         except Exception as error:
             failure = error
         with self._news:
             self._failure = failure
             self._news.notify_all()
 
-    def _shots(self) -> Shots:
+    def _post(self, shot: Shot | None) -> None:
+        """A picture that is not wanted only shows that the camera is alive, and wakes nobody."""
+        self._pictured_at = time.monotonic()
+        if shot:
+            with self._news:
+                # The first is never replaced, since time counts from it.
+                self._newest = self._newest if self._newest and not self._newest[0] else shot
+                self._news.notify_all()
+
+    def _shots(self, sieve: Sieve) -> Shots:
         if self._closed:
             return
+        self._thread = threading.Thread(target=self._drain, args=(sieve,), name="capture", daemon=True)
         self._thread.start()
-        start = None
         patience = self._settings.timeout_s * START_TIMEOUTS
         try:
             while newest := self._take(patience):
-                arrived, develop = newest
-                start = arrived if start is None else start
                 patience = self._settings.timeout_s
-                yield arrived - start, develop
+                yield newest
         finally:
             self._closed = True
 
-    def _take(self, patience: float) -> tuple[float, Develop] | None:
+    def _take(self, patience: float) -> Shot | None:
         with self._news:
-            if not self._news.wait_for(lambda: self._newest or self._failure or self._closed, patience):
-                raise self._error(f"no picture for {patience:g} s")
+            left = patience
+            while not self._news.wait_for(lambda: self._newest or self._failure or self._closed, left):
+                if (left := self._pictured_at + patience - time.monotonic()) <= 0:
+                    raise self._error(f"no picture for {patience:g} s")
             if self._closed:
                 return None
             newest, self._newest = self._newest, None

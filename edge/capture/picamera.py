@@ -19,8 +19,8 @@ import numpy as np
 
 from edge.capture.csi import i420, scaled
 from edge.capture.live import LiveSource
-from edge.capture.source import CAMERA_FPS, Develop, flip, turn
-from edge.frame import Bytes, Frame
+from edge.capture.source import CAMERA_FPS, flip, turn
+from edge.frame import Bytes, Develop, Frame
 from edge.settings.source import Source as SourceSettings
 
 log = logging.getLogger(__name__)

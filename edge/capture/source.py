@@ -1,16 +1,19 @@
 """What every source of frames has in common."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import cv2
 
+from edge.capture.sieve import Shot, Sieve
 from edge.errors import InputError
-from edge.frame import Bytes, Frame
+from edge.frame import Bytes, Develop, Frame
 from edge.redact import redact
 from edge.settings.source import MAX_SIDE, MIN_SIDE
 from edge.settings.source import Source as SourceSettings
@@ -18,9 +21,7 @@ from edge.settings.source import Source as SourceSettings
 CAMERA_FPS = 10
 _TURNS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
-Develop = Callable[[float], Frame | None]
-"""Makes the frame of a given time, or None if it proves damaged. Frames nobody wants are never made."""
-Shots = Generator[tuple[float, Develop], None, None]
+Shots = Generator[Shot, None, None]
 AnySource = TypeVar("AnySource", bound="Source")
 
 
@@ -46,16 +47,17 @@ class Source(ABC):
         self.name = redact(name)
         self._settings = settings
         self._closed = False
+        self._making = threading.Lock()
 
-    def frames(self, wanted: Callable[[float], bool] | None = None) -> Iterator[Frame]:
-        """Yield upright frames. Those at a time that is not `wanted` are passed over as cheaply as can be."""
-        with closing(self._shots()) as shots:
+    def frames(self, sieve: Sieve | None = None) -> Iterator[Frame]:
+        """Yield upright frames: all, or those that the sieve lets through."""
+        with closing(self._shots(sieve or Sieve())) as shots:
             for t, develop in shots:
                 if self._closed:
                     return
-                if (wanted is None or wanted(t)) and (frame := develop(t)):
+                if frame := develop(t):
                     self._check_size(*frame.y.shape)
-                    yield self._orient(frame)
+                    yield frame
 
     def close(self) -> None:
         """End the iteration. Any thread may call this."""
@@ -71,8 +73,14 @@ class Source(ABC):
         self.close()
 
     @abstractmethod
-    def _shots(self) -> Shots:
-        """Yield each frame's time, and the means to make it."""
+    def _shots(self, sieve: Sieve) -> Shots:
+        """Yield the time of each frame that the sieve lets through, and the means to make it."""
+
+    def _make(self, develop: Develop, t: float) -> Frame | None:
+        # Those passed over are made on the pipeline's thread, with the same decoder.
+        with self._making:
+            frame = develop(t)
+        return frame and self._orient(frame)
 
     def _error(self, problem: str) -> SourceError:
         return SourceError(f"{self.name}: {redact(problem)}")
@@ -91,7 +99,20 @@ class Source(ABC):
 class Recording(Source):
     """A source with an end, which `source.loop` joins to its beginning while time runs on."""
 
-    def _shots(self) -> Shots:
+    def _shots(self, sieve: Sieve) -> Shots:
+        try:
+            with closing(self._passes()) as shots:
+                for t, develop in shots:
+                    if self._closed:
+                        return
+                    if shot := sieve.sift(t, partial(self._make, develop)):
+                        yield shot
+        except SourceError:
+            yield from sieve.remainder()
+            raise
+        yield from sieve.remainder()
+
+    def _passes(self) -> Shots:
         start = 0.0
         while True:
             t = 0.0

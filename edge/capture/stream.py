@@ -11,16 +11,22 @@ import av
 from av.container import InputContainer
 
 from edge.capture.arrears import Arrears
-from edge.capture.decoding import SIZE_LIMIT, Converter, Packet, open_input, packet_of, video_stream
+from edge.capture.decoding import (
+    INDEPENDENT,
+    SIZE_LIMIT,
+    Converter,
+    Packet,
+    open_input,
+    packet_of,
+    video_stream,
+)
 from edge.capture.live import LiveSource
-from edge.capture.source import Develop
 from edge.errors import InputError
-from edge.frame import Frame
+from edge.frame import Develop, Frame
 from edge.redact import redact
 from edge.settings.source import Source as SourceSettings
 
 SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "tcp", "udp", "srt")
-_INDEPENDENT_FRAMES = {"mjpeg", "rawvideo"}
 _CAUSES: dict[type[Exception], str] = {
     av.error.HTTPUnauthorizedError: "the camera refused the user name or password",
     av.error.HTTPForbiddenError: "the camera does not allow this user to watch",
@@ -63,7 +69,7 @@ class DecodedSource(LiveSource):
             raise self._error("it sends no video that can be decoded")
         decoder = stream.codec_context
         decoder.thread_count = 1
-        independent = decoder.name in _INDEPENDENT_FRAMES
+        independent = decoder.name in INDEPENDENT
         last_stamp, arrears, tick_s = None, Arrears(), float(stream.time_base or 0)
         packets = container.demux(stream)
         # A file or playlist on a web server arrives as fast as the network can carry it.
@@ -75,6 +81,7 @@ class DecodedSource(LiveSource):
             frozen = packet.pts is not None and packet.pts == last_stamp
             last_stamp = packet.pts
             if independent and packet.size and not frozen:
+                self._check_damage()
                 # A device's packet points into the driver's memory, which closing takes away.
                 yield partial(self._decode_late, decoder, packet_of(bytes(packet)))
             elif independent:
@@ -98,14 +105,16 @@ class DecodedSource(LiveSource):
 
     def _decode_late(self, decoder: av.VideoCodecContext, packet: Packet, t: float) -> Frame | None:
         """Decode in the reader's thread, so that skipped frames cost nothing."""
-        now = time.monotonic()
         if pictures := _decode(decoder, packet):
             self._damaged_since = None
             return self._converter.frame(pictures[-1], t)
-        self._damaged_since = self._damaged_since or now
-        if now - self._damaged_since > self._settings.timeout_s:
-            raise self._error(f"only damaged pictures for {self._settings.timeout_s:g} s")
+        self._damaged_since = self._damaged_since or time.monotonic()
         return None
+
+    def _check_damage(self) -> None:
+        since = self._damaged_since
+        if since and time.monotonic() - since > self._settings.timeout_s:
+            raise self._error(f"only damaged pictures for {self._settings.timeout_s:g} s")
 
 
 class Stream(DecodedSource):

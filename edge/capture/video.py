@@ -8,9 +8,10 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from edge.capture.decoding import SIZE_LIMIT, Converter, Packet, open_input, video_stream
+from edge.capture.decoding import INDEPENDENT, SIZE_LIMIT, Converter, Packet, open_input, video_stream
 from edge.capture.source import Recording, Shots
 from edge.capture.timing import Timekeeper
+from edge.frame import Frame
 from edge.settings.source import Source as SourceSettings
 
 log = logging.getLogger(__name__)
@@ -34,8 +35,8 @@ class VideoFile(Recording):
             stream = self._stream(container)
             self.fps = _rate(stream)
             self.duration_s = container.duration / av.time_base if container.duration else None
-            if stream.width:
-                self._check_size(stream.height, stream.width)
+            if (codec := stream.codec_context).width:
+                self._check_size(codec.height, codec.width)
 
     def _open(self) -> InputContainer:
         try:
@@ -61,17 +62,21 @@ class VideoFile(Recording):
         quiet_until = 0.0
         with self._open() as container:
             reader = _Reader(container, self._stream(container), self._threads)
-            for picture in reader:
-                t = keeper.time(reader.seconds(picture.pts), reader.seconds(picture.dts))
+            for item in reader:
+                t = keeper.time(reader.seconds(item.pts), reader.seconds(item.dts))
                 if reader.damaged and t > quiet_until:
                     quiet_until = t + _WARN_EVERY_S
                     log.warning("%s: passed over damaged video before %.1f s", self.name, t)
                 reader.damaged = False
-                yield t, partial(self._converter.frame, picture)
+                yield t, partial(self._develop, reader, item)
         if t is None:
             raise self._error("holds no frame that can be decoded")
         if reader.broken:
             raise self._error(f"breaks off at {t:.1f} s: the rest is missing or damaged")
+
+    def _develop(self, reader: "_Reader", item: "av.VideoFrame | Packet", t: float) -> Frame | None:
+        pictures = [item] if isinstance(item, av.VideoFrame) else reader.decode(item)
+        return self._converter.frame(pictures[-1], t) if pictures else None
 
 
 def _rate(stream: av.VideoStream) -> float:
@@ -93,34 +98,40 @@ class _Reader:
         # As integers, since arithmetic on a Fraction for every picture is slow.
         tick = stream.time_base
         self._tick = (tick.numerator, tick.denominator) if tick else (0, 1)
-        stream.codec_context.thread_type = "AUTO"
-        stream.codec_context.thread_count = 0 if threads else 1
+        self._decoder = stream.codec_context
+        self._independent = self._decoder.name in INDEPENDENT
+        self._decoder.thread_type = "AUTO"
+        self._decoder.thread_count = 0 if threads and not self._independent else 1
 
     def seconds(self, stamp: int | None) -> float | None:
         return None if stamp is None else stamp * self._tick[0] / self._tick[1]
 
-    def __iter__(self) -> Iterator[av.VideoFrame]:
+    def __iter__(self) -> Iterator["av.VideoFrame | Packet"]:
+        """Independent pictures come undecoded, once one has shown that the decoder can read them."""
         last_packets: dict[int, Packet] = {}
         video = self._stream.index
-        refused = 0
+        refused, lazy = 0, False
         try:
             # Sound counts too, since it may rightly outlast the video.
             for packet in self._container.demux():
                 if packet.size:
                     last_packets[packet.stream_index] = packet
-                    if packet.stream_index == video:
-                        pictures = self._decode(packet)
+                    if packet.stream_index == video and lazy:
+                        yield packet
+                    elif packet.stream_index == video:
+                        pictures = self.decode(packet)
+                        lazy = self._independent and bool(pictures)
                         refused = refused + 1 if pictures is None else 0
                         yield from pictures or ()
         except av.FFmpegError:
             self.broken = True
-        pictures = self._decode(None)
+        pictures = [] if lazy else self.decode(None)
         yield from pictures or ()
         self.broken |= bool(refused) or pictures is None or self._ends_early(list(last_packets.values()))
 
-    def _decode(self, packet: "Packet | None") -> list[av.VideoFrame] | None:
+    def decode(self, packet: "Packet | None") -> list[av.VideoFrame] | None:
         try:
-            return self._stream.codec_context.decode(packet)
+            return self._decoder.decode(packet)
         except av.FFmpegError:
             self.damaged = True
             return None

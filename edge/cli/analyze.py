@@ -7,7 +7,7 @@ import click
 from edge.cli.options import PATH, settings_options
 
 
-@click.command()
+@click.command(short_help="Replay a recording and tell what would have been reported.")
 @click.argument("source")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 @click.option("--rejections", is_flag=True, help="With --json, also print what raised no alert.")

@@ -29,15 +29,19 @@ class RainFilter:
 
     def apply(self, luma: Bytes, t: float, dt: float, *, turning: bool) -> bool:
         """Changes `luma` in place while it rains on a camera at rest, and returns whether it did."""
-        if turning or dt > _LONGEST_INTERVAL_S:
+        if turning:
             self._earlier.clear()
         before, self._earlier = self._earlier, [*self._earlier[-1:], luma.copy()]
         if len(before) == 2 and _raining(before[0], before[1], luma):
             self._rained_at = t
-        wet = bool(before) and t - self._rained_at < _LINGER_S
+        wet = bool(before) and dt <= _LONGEST_INTERVAL_S and self.falling(t)
         if wet:
             cv2.min(luma, before[-1], luma)
         return wet
+
+    def falling(self, t: float) -> bool:
+        """While it is, every frame is needed."""
+        return t - self._rained_at < _LINGER_S
 
 
 @kernel

@@ -227,7 +227,9 @@ class Light:
 
     def _strained(self, field: gain.Field, t: float) -> bool:
         """Whether the gain has long been far from what this picture needs, amplifying noise or clipping."""
-        strain = cv2.norm(field[0] - math.log(self.boost), cv2.NORM_L1) + cv2.norm(field[1:], cv2.NORM_L1)
+        strain = cv2.norm(field[0] - math.log(self.boost), cv2.NORM_L1) + cv2.norm(
+            field[1:].ravel(), cv2.NORM_L1
+        )
         if self._relaxed_at is None or strain < _STRAIN * field[0].size:
             self._relaxed_at = t
         return t - self._relaxed_at > _STRAIN_S

@@ -14,7 +14,7 @@ from edge.light.edges import CELL, NEW_EDGE
 from edge.light.stage import Lit
 from edge.planes import Plane, Planes
 from edge.presence.boxes import Rect
-from edge.reduce import halve
+from edge.reduce import cell_means
 
 TICKS_PER_S = 20
 PLANES = (
@@ -100,18 +100,18 @@ class CellWatch:
         if lit.rebased:
             self.distrust()
         _note_returns(valid, state[1][0], self.tick, self._last_tick, self._trusted_since, history)
-        luma = cv2.copyMakeBorder(halve(halve(lit.picture[0])), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+        luma = cv2.copyMakeBorder(cell_means(lit.picture[0]), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
         least_move = _LEAST_MOVE * (3 + lit.boost) / 4
         margins = round(least_move), round(least_move / lit.boost / 2)
         if lit.switched:
             history[PENDING] = RESTART
         _note_movement(cast(Bytes, luma), lit.unlit, valid, ticks, margins, 255 * (dt < _PATIENT_S), history)
-        fill = halve(halve(mask))
+        fill = cell_means(mask)
         if not lit.switched:
             _fill_out(fill, lit.edges, held, history)
         _note_foreground(fill, valid, lit.edges, ticks, history)
-        if self.tick // TICKS_PER_S != self._last_tick // TICKS_PER_S:
-            _note_restlessness(valid, history)
+        if seconds := self.tick // TICKS_PER_S - self._last_tick // TICKS_PER_S:
+            _note_restlessness(valid, min(seconds * _UNREST_FALL, _UNREST_RISE // 2), history)
         self._last_tick = self.tick
         return Cells(fill, valid, lit.edges, history)
 
@@ -195,7 +195,9 @@ def _note_foreground(fill: Bytes, valid: Bytes, edges: Bytes, ticks: int, histor
         covered, kinds = history[COVERED, y], edges[y]
         for x in range(fills.size):
             fills[x] = both(fills[x], at_least(shown[x], 255))
-            lingered[x] = both(plus(most(lingered[x], 1), ticks), at_least(fills[x], JOINED))
+            # A cell that has just become foreground may not have been so for any of the ticks.
+            longer = choose(at_least(lingered[x], 1), plus(lingered[x], ticks), 1)
+            lingered[x] = both(longer, at_least(fills[x], JOINED))
             returned[x] = minus(returned[x], ticks)
             covered[x] = choose(
                 both(at_least(fills[x], _WELL_COVERED), at_least(kinds[x], 1)),
@@ -205,12 +207,10 @@ def _note_foreground(fill: Bytes, valid: Bytes, edges: Bytes, ticks: int, histor
 
 
 @row_kernel
-def _note_restlessness(valid: Bytes, history: Bytes) -> None:
-    """Call once a second."""
+def _note_restlessness(valid: Bytes, fall: int, history: Bytes) -> None:
+    """Call at most once a second."""
     for y in range(valid.shape[0]):
         shown, quiet, unrest = valid[y], history[QUIET, y], history[UNREST, y]
         for x in range(shown.size):
             moved = unless(_UNREST_RISE, at_least(quiet[x], TICKS_PER_S))
-            unrest[x] = choose(
-                at_least(shown[x], 255), minus(plus(unrest[x], moved), _UNREST_FALL), unrest[x]
-            )
+            unrest[x] = choose(at_least(shown[x], 255), minus(plus(unrest[x], moved), fall), unrest[x])

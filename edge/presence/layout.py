@@ -1,14 +1,17 @@
 """Where the zones and ignored areas lie in the window."""
 
+from collections.abc import Collection, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
 from edge.light.edges import CELL
 from edge.pantilt.follower import Follower, Sight
+from edge.presence.boxes import Rect
 from edge.presence.track import Track
 from edge.presence.zones import ALL
-from edge.reduce import halve
+from edge.reduce import cell_means
 from edge.settings.schema import Settings
 
 # The share of a thing that must be in a zone (or twice this share of the zone covered) to enter, and to stay.
@@ -42,7 +45,7 @@ class Layout:
             self._seen = sight.seen
             self.watched = sight.seen if self._allowed is None else sight.seen & self._allowed
             self.unwatched = ~self.watched
-            self.watched_cells = halve(halve(self.watched))
+            self.watched_cells = cell_means(self.watched)
         if redraw or sight.speed:
             self.visible = {
                 name: self._follower.share_in_view(zone) >= _VISIBLE for name, zone in self._zones.items()
@@ -52,12 +55,9 @@ class Layout:
         """The zones that a track's blobs are in."""
         if not self._zones:
             return frozenset({ALL})
-        if self._masks is None:
-            self._masks = np.stack([self._follower.cover([zone], CELL) for zone in self._zones.values()]) != 0
-            self._sizes = np.count_nonzero(self._masks, axis=(1, 2)).tolist()
         rows, columns = track.box.cells(CELL)
         own = np.logical_or.reduce([labels[rows, columns] == part.label for part in track.parts])
-        shared = np.count_nonzero(self._masks[:, rows, columns] & own, axis=(1, 2)).tolist()
+        shared = np.count_nonzero(self._zone_cells()[:, rows, columns] & own, axis=(1, 2)).tolist()
         cells = int(np.count_nonzero(own))
         inside = {ALL}
         for name, overlap, size in zip(self._zones, shared, self._sizes, strict=True):
@@ -66,3 +66,14 @@ class Layout:
             if out_of_sight or overlap > share * min(cells, 2 * size):
                 inside.add(name)
         return frozenset(inside)
+
+    def touches(self, boxes: Sequence[Rect], names: Collection[str]) -> bool:
+        """Whether any of these boxes overlaps any of these zones."""
+        zones = self._zone_cells()[[name in names for name in self._zones]]
+        return any(zones[(slice(None), *box.cells(CELL))].any() for box in boxes)
+
+    def _zone_cells(self) -> NDArray[np.bool_]:
+        if self._masks is None:
+            self._masks = np.stack([self._follower.cover([zone], CELL) for zone in self._zones.values()]) != 0
+            self._sizes = np.count_nonzero(self._masks, axis=(1, 2)).tolist()
+        return self._masks

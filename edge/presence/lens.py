@@ -59,6 +59,13 @@ class Lens:
             self.dark, self.tamper = False, True
         return condition
 
+    @property
+    def steady(self) -> bool:
+        """Whether no alert is waiting for the present condition to last."""
+        if self.condition is Condition.CLEAR:
+            return not (self.dark or self.tamper)
+        return self.dark if self.condition is Condition.DARK else self.tamper
+
     def note_foreground(self, share: float, t: float) -> None:
         if share > _CLOSING_SHARE:
             self._closing_at = t

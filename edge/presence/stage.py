@@ -17,7 +17,7 @@ from edge.presence.cells import Cells, CellWatch
 from edge.presence.layout import Layout
 from edge.presence.paint import ABSORB, HIDE, paint
 from edge.presence.tracker import Tracker
-from edge.presence.zones import ZoneWatch
+from edge.presence.zones import ALL, ZoneWatch
 
 Rejected = tuple[str, Rect]
 # For this long after the reference was taken anew, anyone who moves may have been taken into it.
@@ -48,6 +48,26 @@ class Presence:
         return any(
             not (track.counted and track.settled) and not track.hidden_s for track in self.tracker.tracks
         )
+
+    @property
+    def empty(self) -> bool:
+        """Whether nothing is followed, and no zone is waiting to turn off."""
+        return not (
+            self.tracker.tracks or any(zone.occupancy.on or zone.motion.on for zone in self._zones.values())
+        )
+
+    @property
+    def quickest_s(self) -> float:
+        """The least time in which someone new can count in any zone."""
+        return min(zone.rules.confirm_after_s for zone in self._zones.values())
+
+    def decided(self, layout: Layout) -> bool:
+        """Whether every zone that something could soon reach is on already."""
+        waiting = [name for name, zone in self._zones.items() if not (zone.occupancy.on and zone.motion.on)]
+        if ALL in waiting:
+            return False
+        movers = [track for track in self.tracker.tracks if track.moving or not track.settled]
+        return not (waiting and layout.touches([track.reach for track in movers], waiting))
 
     @property
     def moving(self) -> bool:

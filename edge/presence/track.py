@@ -103,6 +103,11 @@ class Track:
     def restless(self) -> bool:
         return 3 * self.evidence.restless > self.evidence.cells and not self.evidence.bodily
 
+    @property
+    def reach(self) -> Rect:
+        """Where it may have got to by the next analysis."""
+        return self.box.joined(self.expected(_COAST_S)).grown(2 * CELL)
+
     def expected(self, dt: float) -> Rect:
         ahead_s = min(dt + self.missing_s, _COAST_S)
         return self.box.shifted(self.kalman.vx * ahead_s, self.kalman.vy * ahead_s)

@@ -24,6 +24,10 @@ class Recorder(Output):
         self._orders: deque[Callable[[], None]] = deque(maxlen=256)
         self._ticks = 0
 
+    @property
+    def watching(self) -> bool:
+        return True
+
     def start(self, control: Control) -> None:
         self._disk.submit(self.library.load)
 

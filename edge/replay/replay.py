@@ -9,6 +9,7 @@ from typing import NoReturn
 from tqdm import tqdm
 
 from edge.capture import Source, open_source
+from edge.capture.sieve import Sieve
 from edge.errors import InputError
 from edge.footprint import lasting
 from edge.replay.paths import check_paths
@@ -37,7 +38,8 @@ def replay(
         for output in outputs:
             cleanup.callback(output.close)
         bar = cleanup.enter_context(_progress_bar(source))
-        for frame in source.frames(None if "--masks" in paths else pipeline.due):
+        sieve = Sieve(settings.detector.max_fps, lambda t: bool(outputs) or pipeline.wants(t))
+        for frame in source.frames(None if "--masks" in paths else sieve):
             report = pipeline.process(frame)
             _print(timeline.add(report))
             for output in outputs:

@@ -114,8 +114,8 @@ class Daemon:
     def confirm_zones(self) -> Future[None]:
         return self.call(self._confirm_zones)
 
-    def due(self, t: float) -> bool:
-        return self._pipeline.due(t)
+    def wants(self, t: float) -> bool:
+        return self._pipeline.wants(t) or any(output.watching for output in self._outputs)
 
     def frame_waiting(self) -> None:
         self.post(self._analyse)
@@ -150,7 +150,7 @@ class Daemon:
         self._began = self._last_frame = time.monotonic()
         self._status_at = self._began + FIRST_STATUS_S
         self._retry_at = self._began + RETRY_STORING_S
-        self._feed.period_s = 1 / self._settings.detector.max_fps
+        self._feed.limit(self._settings.detector.max_fps)
         self._feed.start(self)
         log.info("Watching %s as %s", self._feed.name, self._settings.device.id)
         self._tell("ready")
@@ -169,11 +169,12 @@ class Daemon:
 
     def _analyse(self) -> None:
         newest = self._feed.take()
-        if not newest or not self._pipeline.due(newest[0].t):
+        if not newest:
             return
         frame, self._last_frame = newest
         report = self._report = self._process(frame)
-        self._meter.frames += 1
+        self._meter.frames += 1 + len(frame.passed)
+        frame = replace(frame, passed=())
         before, events = self._state, report.events
         self._update(State("ok", report.tracking, report.tamper, report.dark, self._known(report)))
         if before.camera == "lost":
@@ -241,7 +242,7 @@ class Daemon:
             self._pipeline.configure(trial.old)
             trial.outcome.set_exception(error)
         elif trial:
-            self._feed.period_s = 1 / self._settings.detector.max_fps
+            self._feed.limit(self._settings.detector.max_fps)
             if self._keeper and self._settings.privacy != trial.old.privacy:
                 self._keeper.invalidate()
                 self._keeper.configure(self._settings)
@@ -310,4 +311,4 @@ class Daemon:
         if self._keeper:
             if self._report and not self._keeper.adrift:
                 self._keeper.keep(self._pipeline)
-            self._keeper.stop(timeout_s=0.5)
+            self._keeper.stop(timeout_s=3)

@@ -1,6 +1,7 @@
 """Reads the source on a thread of its own: plays a recording in real time, and reopens a camera."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from functools import partial
 from typing import Protocol
 
 from edge.capture import Source, open_source
+from edge.capture.sieve import Sieve
 from edge.errors import InputError
 from edge.frame import Frame
 from edge.settings.source import Source as SourceSettings
@@ -22,7 +24,7 @@ STEADY_S = 30
 class Listener(Protocol):
     """Called on the feed's thread."""
 
-    def due(self, t: float) -> bool: ...
+    def wants(self, t: float) -> bool: ...
 
     def frame_waiting(self) -> None: ...
 
@@ -44,11 +46,9 @@ class Feed:
         self._source = self._open()
         self.live, self.name = self._source.live, self._source.name
         self.skipped = 0
-        self.period_s = 0.0
-        """The time between wanted frames. A camera's frames in between are passed over, not skipped."""
+        self._sieve, self._fps = Sieve(), math.inf
         self._lock = threading.Lock()
         self._newest: tuple[Frame, float] | None = None
-        self._waiting_since = 0.0
         self._epoch: float | None = None
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
@@ -57,6 +57,10 @@ class Feed:
         play = self._watch if self.live else self._replay
         self._thread = threading.Thread(target=play, args=(listener,), name="feed", daemon=True)
         self._thread.start()
+
+    def limit(self, fps: float) -> None:
+        """Frames beyond this rate are left out, and do not count as skipped."""
+        self._fps = self._sieve.fps = fps
 
     def take(self) -> tuple[Frame, float] | None:
         """The newest frame, and when it arrived on the monotonic clock."""
@@ -76,18 +80,26 @@ class Feed:
 
     def _replay(self, listener: Listener) -> None:
         def wanted(t: float) -> bool:
-            if self._epoch is None:
-                self._epoch = time.monotonic() - t
-            return not self._stopping.wait(t - self.now()) and listener.due(t)
+            # Nobody waits for a frame that is passed over, which spares waking up for it.
+            return listener.wants(t) and self._wait_until(t) and listener.wants(t)
 
         try:
             with self._source as source:
-                for frame in source.frames(wanted):
+                for frame in source.frames(self._sifting(wanted)):
                     self._offer(frame, listener)
         except Exception as error:
             listener.source_ended(error)
         else:
             listener.source_ended(None)
+
+    def _sifting(self, wanted: Callable[[float], bool]) -> Sieve:
+        self._sieve = Sieve(self._fps, wanted)
+        return self._sieve
+
+    def _wait_until(self, t: float) -> bool:
+        if self._epoch is None:
+            self._epoch = time.monotonic() - t
+        return not self._stopping.wait(t - self.now())
 
     def _watch(self, listener: Listener) -> None:
         pause, first = FIRST_PAUSE_S, True
@@ -120,7 +132,7 @@ class Feed:
 
         counted = 0
         with self._source as source:
-            for frame in source.frames(lambda t: listener.due(shifted(t))):
+            for frame in source.frames(self._sifting(lambda t: listener.wants(shifted(t)))):
                 if self._stopping.is_set():
                     return
                 dropped = source.dropped
@@ -130,9 +142,7 @@ class Feed:
     def _offer(self, frame: Frame, listener: Listener) -> None:
         with self._lock:
             unread, self._newest = self._newest, (frame, time.monotonic())
-        if not unread:
-            self._waiting_since = frame.t
-            listener.frame_waiting()
-        elif frame.t - self._waiting_since > 0.75 * self.period_s:
-            self._waiting_since = frame.t
+        if unread:
             self.skipped += 1
+        else:
+            listener.frame_waiting()

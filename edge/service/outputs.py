@@ -65,6 +65,11 @@ class Output:
     A constructor may raise InputError, and must have no effect: it also serves to check a reload.
     """
 
+    @property
+    def watching(self) -> bool:
+        """Whether it needs even the frames that the pipeline would pass over. Any thread may ask."""
+        return False
+
     def start(self, control: "Control") -> None:
         """Called first, and may raise InputError. `control` takes requests from any thread."""
 

@@ -37,6 +37,10 @@ class WebOutput(Output):
         self._rejected_at: dict[str, float] = {}
         self._stored_version, self._stored_at = 0, time.monotonic()
 
+    @property
+    def watching(self) -> bool:
+        return bool(self._site.studio.viewers)
+
     def start(self, control: Control) -> None:
         server = Server(listen(self._web.host, self._web.port))
         self._site = Site(control, server.loop, self._recorder)

@@ -4,6 +4,7 @@ import threading
 import time
 from types import SimpleNamespace
 
+from edge.capture.sieve import Sieve
 from edge.capture.stream import Stream
 from edge.cli.main import main
 from tests.performance.clips import FPS
@@ -26,7 +27,7 @@ def speed_up():
     from edge.service import daemon, feed, outputs, status
 
     clock, taken = Clock(), threading.Event()
-    receive, take, due = Stream._capture, feed.Feed.take, daemon.Daemon.due
+    receive, process, sift = Stream._capture, daemon.Daemon._analyse, Sieve.sift
 
     def capture(stream):
         for picture in receive(stream):
@@ -36,18 +37,17 @@ def speed_up():
                 yield picture
                 taken.wait(1 / FPS)
 
-    def take_and_tell(self):
-        newest = take(self)
+    def process_and_tell(self):
+        process(self)
         taken.set()
-        return newest
 
-    def due_or_tell(self, t):
-        if not (wanted := due(self, t)):
+    def sift_or_tell(self, t, develop):
+        if not (shot := sift(self, t, develop)):
             taken.set()
-        return wanted
+        return shot
 
     Stream._capture, Stream._captured_at = capture, lambda _: clock.now()
-    feed.Feed.take, daemon.Daemon.due = take_and_tell, due_or_tell
+    daemon.Daemon._analyse, Sieve.sift = process_and_tell, sift_or_tell
     # Sockets keep the real time, since the broker does.
     for module in daemon, feed, outputs, status:
         module.time = SimpleNamespace(**vars(time) | {"monotonic": clock.now})

@@ -80,7 +80,8 @@ def test_a_picture_whose_lower_part_was_lost_is_passed_over():
 
     watch = Watch(map(broken, sim.Scene(seconds=8)))
     assert watch.rejections == {"part of the frame was lost on its way"}
-    assert [report.view.sure for report in watch.reports[38:42]] == [True, True, False, False]
+    assert {report.view.sure for report in watch.reports if report.t < 4} == {True}
+    assert {report.view.sure for report in watch.reports if 4 <= report.t < 6} == {False}
     assert watch.spells() == []
 
 

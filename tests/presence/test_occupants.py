@@ -1,6 +1,7 @@
 """Who counts, for how long, and what is only left behind."""
 
 import numpy as np
+import pytest
 
 from edge.capture import simulated as sim
 from edge.capture.simulated import MIDDLE, NEAR, SOFA, WINDOW, Person, Pet, Scene, Thing, Turn
@@ -161,6 +162,12 @@ def test_darkness_keeps_a_sitter_and_checks_them_when_light_returns():
         assert 24 < light < 26
         assert 24 < off < 29 if leaves else off is None
         assert watch.events("tamper") == []
+
+
+@pytest.mark.parametrize("at", [12, 13, 14, 15.6])
+def test_a_parcel_is_seen_whenever_it_is_put_in_an_idle_room(at):
+    watch = Watch(Scene(Thing(at, 30), seconds=at + 4, fps=5), occupancy={"mode": "objects"})
+    assert watch.last.zones["all"].occupancy
 
 
 def test_a_parcel_outlasts_a_night_of_infrared_and_is_missed_when_taken():

@@ -1,5 +1,6 @@
 """Runs the pipeline over a simulated scene, and reads the events back as spells of time."""
 
+from edge.capture.sieve import Sieve
 from edge.pipeline import Pipeline
 from edge.settings.schema import Settings
 
@@ -11,7 +12,8 @@ class Watch:
         self.feed(scene)
 
     def feed(self, frames):
-        self.reports += [self.pipeline.process(frame) for frame in frames]
+        """Frames are passed over as in the daemon, and have no report."""
+        self.reports += [self.pipeline.process(frame) for frame in sifted(frames, self.pipeline)]
         return self
 
     @property
@@ -31,6 +33,14 @@ class Watch:
         zone = zone or ("all" if kind in ("occupancy", "motion") else None)
         times = [event.t for event in self.events(kind, zone)]
         return list(zip(times[::2], [*times[1::2], None], strict=False))
+
+
+def sifted(frames, pipeline):
+    sieve = Sieve(wanted=pipeline.wants)
+    for frame in frames:
+        if shot := sieve.sift(frame.t, lambda _, frame=frame: frame):
+            yield shot[1](shot[0])
+    yield from (develop(t) for t, develop in sieve.remainder())
 
 
 def between(scene, start, end=None):

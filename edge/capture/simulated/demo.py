@@ -8,7 +8,7 @@ from edge.capture.simulated.head import Turn
 from edge.capture.simulated.lighting import Lamp, LightsOff
 from edge.capture.simulated.room import SOFA, WINDOW
 from edge.capture.simulated.scene import Scene
-from edge.capture.source import CAMERA_FPS, Shots, Source
+from edge.capture.source import CAMERA_FPS, Recording, Shots
 from edge.frame import Frame
 from edge.settings.source import Source as SourceSettings
 
@@ -31,7 +31,7 @@ def demo_scene(width: int = 640, height: int = 480, fps: float = CAMERA_FPS) -> 
     )
 
 
-class Simulated(Source):
+class Simulated(Recording):
     fps: float
 
     def __init__(self, settings: SourceSettings, *, once: bool = False) -> None:
@@ -41,7 +41,7 @@ class Simulated(Source):
         self._once = once
         self.duration_s = self._scene.seconds
 
-    def _shots(self) -> Shots:
+    def _play(self) -> Shots:
         for index in count():
             if self._once and index / self.fps >= self._scene.seconds:
                 return

@@ -1,0 +1,46 @@
+"""Chooses which of a source's pictures are made into frames, since that can cost more than analysing them."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from edge.frame import MOST_PASSED, Develop, Frame
+
+Shot = tuple[float, Develop]
+
+
+class Sieve:
+    """Drops what exceeds `fps`. Of the rest, those not `wanted` go unmade, as the next frame's `passed`."""
+
+    def __init__(self, fps: float = math.inf, wanted: Callable[[float], bool] = lambda _: True) -> None:
+        self.fps = fps
+        self._wanted = wanted
+        self._due_at = -math.inf
+        self._passed: deque[Shot] = deque(maxlen=MOST_PASSED)
+
+    def sift(self, t: float, develop: Develop) -> Shot | None:
+        if t < self._due_at:
+            return None
+        period = 1 / self.fps
+        # A little early will do: a camera at exactly this rate must not lose frames to jitter.
+        self._due_at = min(max(self._due_at + period, t + 0.3 * period), t + 0.9 * period)
+        if self._wanted(t):
+            return self._laden(t, develop)
+        self._passed.append((t, develop))
+        return None
+
+    def remainder(self) -> list[Shot]:
+        """At the end of a recording, its last picture if that was passed over."""
+        return [self._laden(*self._passed.pop())] if self._passed else []
+
+    def _laden(self, t: float, develop: Develop) -> Shot:
+        passed = tuple((t - then, make) for then, make in self._passed)
+        self._passed.clear()
+        return t, partial(_with_passed, develop, passed) if passed else develop
+
+
+def _with_passed(develop: Develop, passed: tuple[Shot, ...], t: float) -> Frame | None:
+    frame = develop(t)
+    return frame and replace(frame, passed=passed)

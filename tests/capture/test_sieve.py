@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from edge.capture import open_source
+from edge.capture.sieve import Sieve
+from edge.frame import MOST_PASSED
+from edge.settings.source import Source
+from tests.support.videos import write_video
+
+
+@pytest.mark.parametrize(("fps", "taken"), [(5, 50), (10, 100), (15, 100), (25, 100), (30, 100)])
+def test_at_most_so_many_frames_a_second_are_let_through(fps, taken):
+    sieve, times = Sieve(10), np.arange(10 * fps) / fps + np.random.default_rng(0).uniform(0, 0.004, 10 * fps)
+    assert sum(bool(sieve.sift(t, print)) for t in times) == pytest.approx(taken, abs=2)
+
+
+@pytest.fixture(params=["libx264", "mjpeg", "rawvideo"])
+def ramp(request, tmp_path):
+    """Twelve frames at 10 fps, each brighter than the last."""
+    pictures = [np.full((48, 64, 3), 20 * number, np.uint8) for number in range(12)]
+    pixels = "yuvj420p" if request.param == "mjpeg" else "yuv420p"
+    clip = write_video(tmp_path / "ramp.avi", pictures, codec=request.param, pixels=pixels)
+    return Source(url=str(clip), rotate=90)
+
+
+def test_frames_that_were_passed_over_can_be_had_even_after_the_file_is_closed(ramp):
+    frames = list(open_source(ramp).frames(Sieve(wanted=lambda t: round(10 * t) % 4 == 0)))
+    assert [frame.t for frame in frames] == pytest.approx([0, 0.4, 0.8, 1.1])
+    whole = [each for frame in frames for each in (*frame.look_back(), frame)]
+    for found, expected in zip(whole, open_source(ramp), strict=True):
+        assert found.t == pytest.approx(expected.t)
+        assert np.array_equal(found.y, expected.y)
+
+
+def test_only_the_last_few_that_were_passed_over_are_kept(ramp):
+    (last,) = open_source(ramp).frames(Sieve(wanted=lambda t: t > 1.05))
+    assert [frame.t for frame in last.look_back()] == pytest.approx(1.1 - np.arange(MOST_PASSED, 0, -1) / 10)

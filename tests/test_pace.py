@@ -1,0 +1,70 @@
+"""Passing over frames must save work, and change nothing that a user could notice."""
+
+import pytest
+
+from edge.capture.simulated import DOOR, MIDDLE, SOFA, Person, Rain, Scene, Turn
+from edge.pipeline import Pipeline
+from edge.settings.schema import Settings
+from tests.support.watching import Watch, between
+
+CORNER = {"polygon": [[0, 0], [0.1, 0], [0.1, 0.1], [0, 0.1]]}
+
+
+def every_frame(scene, **settings):
+    """A watch that passes over nothing, as while someone looks at the page."""
+    watch = Watch(**settings)
+    watch.reports = [watch.pipeline.process(frame) for frame in scene]
+    return watch
+
+
+def looks(watch, start, end):
+    return sum(start <= report.t < end for report in watch.reports)
+
+
+def test_a_calm_room_is_looked_at_twice_a_second():
+    assert looks(Watch(Scene(seconds=6)), 2, 6) in (8, 9)
+
+
+@pytest.mark.parametrize("confirm_after_s", [0.2, 0.6])
+@pytest.mark.parametrize("at", [3.0, 3.1, 3.2, 3.3, 3.4])
+def test_an_arrival_is_told_as_soon_as_if_no_frame_were_passed_over(at, confirm_after_s):
+    scene = list(Scene(Person(at=at, place=DOOR).walk(SOFA), seconds=5.5))
+    rules = {"confirm_after_s": confirm_after_s}
+    (((on, _),), ((soonest, _),)) = (watch(scene, occupancy=rules).spells() for watch in (Watch, every_frame))
+    assert on == pytest.approx(soonest, abs=0.11)
+
+
+def test_no_event_is_back_dated():
+    watch = Watch(Scene(Person(at=2, place=DOOR).walk(SOFA).sit(4).stir().sit(4).stir().sit(1), seconds=16))
+    assert len(watch.events("motion")) > 2
+    assert all(event.t == report.t for report in watch.reports for event in report.events)
+
+
+@pytest.mark.parametrize("at", [3.0, 3.2, 3.4])
+def test_a_fast_pan_that_begins_during_a_rest_is_followed(at):
+    scene = Scene(Turn(at, yaw_deg=50, seconds=0.6), seconds=5)
+    watch = Watch(scene)
+    assert watch.events("tracking") == []
+    assert watch.last.view.yaw_deg == pytest.approx(50, abs=2)
+
+
+def test_a_walker_far_from_every_zone_that_is_off_needs_few_frames():
+    scene = Scene(Person(at=1, place=DOOR).walk(SOFA).walk(MIDDLE).walk(SOFA).walk(MIDDLE), seconds=7)
+    watch = Watch(scene, zones={"corner": CORNER})
+    assert watch.last.zones["all"].motion
+    assert looks(watch, 3, 7) < 20
+
+
+def test_a_walker_turns_on_a_narrow_zone_as_soon_as_if_every_frame_were_analysed():
+    scene = list(Scene(Person(at=1, place=DOOR).walk(SOFA), seconds=7))
+    zones = {"strip": {"polygon": [[0.45, 0], [0.5, 0], [0.5, 1], [0.45, 1]]}}
+    thorough = Watch(zones=zones)
+    thorough.pipeline = Pipeline(Settings(zones=zones), every_frame=True)
+    (((on, _),), ((soonest, _),)) = (
+        watch.spells(zone="strip") for watch in (Watch(scene, zones=zones), thorough.feed(scene))
+    )
+    assert on == pytest.approx(soonest, abs=0.21)
+
+
+def test_no_frame_is_passed_over_in_rain():
+    assert looks(Watch(between(Scene(Rain(2, 9), seconds=6), 0)), 4, 6) == 20
