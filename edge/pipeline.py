@@ -111,7 +111,7 @@ class Pipeline:
     def _detect(self, stages: Stages, sight: Sight, exposure: Exposure, timing: Timing) -> list[Rejection]:
         t, dt = timing.t, min(timing.dt, _LONGEST_STEP_S)
         planes, layout, presence = stages.follower.planes, stages.layout, stages.presence
-        light, model, held = planes("light"), planes("model"), planes("held")[0][0]
+        light, model, held = stages.known, planes("model"), stages.held
         sharp = sight.speed <= _SMEARING_SPEED * timing.interval
         still = not presence.moving
         scene = Scene(sight.picture, layout.watched, layout.watched_cells, held, sight.warped, sharp, still)
@@ -125,7 +125,9 @@ class Pipeline:
         if lit.reseed is not None:
             stages.driver.forget(model, lit.reseed)
         frozen = held | layout.unwatched
-        mask = stages.driver.step(model, lit.picture, light[0], layout.watched, frozen, dt if sharp else 0)
+        mask = stages.driver.step(
+            model, lit.picture, light.reference, layout.watched, frozen, dt if sharp else 0
+        )
         # While the light jumps the mask is unsure, and those at rest are known to be where they were.
         keep_hold = lit.switched and presence.at_rest
         verdict = presence.step(planes("presence"), lit, clean(mask), held, sight, layout, dt)
@@ -188,7 +190,7 @@ class Pipeline:
         if stages := self._stages:
             stages.presence.tracker.tracks.clear()
             stages.presence.cell_watch.distrust()
-            stages.light.forget(stages.follower.planes("light"), stages.follower.planes("held")[0][0])
+            stages.light.forget(stages.known, stages.held)
 
     def confirm_zones(self) -> None:
         """The user says that the zones are right as the camera now points."""
@@ -205,7 +207,7 @@ class Pipeline:
     def background(self) -> Bytes:
         """The empty scene in the last frame's view, as (3, rows, columns) of Y, U and V."""
         stages = self._running()
-        scene = stages.light.background(stages.follower.planes("light"))
+        scene = stages.light.background(stages.known)
         return np.stack([stages.follower.to_view(plane) for plane in scene])
 
     def panorama(self) -> Panorama:

@@ -4,6 +4,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.frame import Bytes, Frame
 from edge.jit import kernel
@@ -22,6 +23,11 @@ def halve(plane: Bytes, target: Bytes | None = None) -> Bytes:
 def cell_means(plane: Bytes) -> Bytes:
     """Average each 4x4 square."""
     return halve(halve(plane))
+
+
+def mask_of(condition: NDArray[np.bool_]) -> Bytes:
+    """255 where it holds, and 0 elsewhere."""
+    return cast(Bytes, np.negative(condition.view(np.uint8)))
 
 
 def working_shape(rows: int, columns: int, longest: int = 400) -> tuple[int, int]:

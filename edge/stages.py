@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from edge.background.driver import Driver
 from edge.events import Box
 from edge.frame import Bytes
-from edge.light import stage as light
+from edge.light import planes as light
 from edge.light.rain import RainFilter
+from edge.light.stage import Light
 from edge.pace import Pace
 from edge.pantilt.follower import Follower, Sight
 from edge.planes import Plane
@@ -49,11 +50,21 @@ class Stages:
 
     def forget(self) -> None:
         """Drop all that was learned, except where the camera points."""
-        self.lens, self.light, self.presence = Lens(), light.Light(), Presence(self._zones)
+        self.lens, self.light, self.presence = Lens(), Light(), Presence(self._zones)
         self.follower.declare("light", light.PLANES)
         self.follower.declare("presence", cells.PLANES)
         self.follower.declare("held", _HELD)
         self.use(self.driver)
+
+    @property
+    def known(self) -> light.Known:
+        return light.Known.of(self.follower.planes("light"))
+
+    @property
+    def held(self) -> Bytes:
+        """The window's pixels that tracks cover, which no stage may learn."""
+        held: Bytes = self.follower.planes("held")[0][0]
+        return held
 
     def use(self, driver: Driver) -> None:
         """The new model is seeded from the light stage's reference, so it sees whoever is there."""

@@ -64,3 +64,11 @@ def test_with_following_off_a_sitter_still_outlasts_a_restart():
     changes(between(scene, 0, 9), first)
     second.recall(first.remember(), 5)
     assert states(changes(between(scene, 9), second), "occupancy", "all") == ["on"]
+
+
+def test_a_view_of_the_pole_spans_the_whole_mosaic_and_is_still_watched():
+    moves = sim.Turn(1, 370, seconds=8), sim.Turn(9, pitch_deg=75, seconds=3), sim.Turn(12, 200, seconds=4)
+    pipeline = Pipeline(Settings())
+    events = changes(sim.Scene(*moves, seconds=16, width=324, height=243), pipeline)
+    assert pipeline._stages.known.field.shape[-1] > 128
+    assert not states(events, "occupancy", "all")
