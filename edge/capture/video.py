@@ -1,6 +1,7 @@
 """Video files."""
 
 import logging
+import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,8 @@ _USUAL_FPS = 25
 _DECLARE_THEIR_LENGTH = {"mov", "matroska", "avi", "flv"}
 _LENGTH_SLACK_S = 1
 _WARN_EVERY_S = 60
+_THREADS = min((os.cpu_count() or 1) + 4, 16)
+"""Each decodes one picture ahead, so spare ones keep the cores busy while a frame is analysed."""
 
 
 class VideoFile(Recording):
@@ -101,7 +104,7 @@ class _Reader:
         self._decoder = stream.codec_context
         self._independent = self._decoder.name in INDEPENDENT
         self._decoder.thread_type = "AUTO"
-        self._decoder.thread_count = 0 if threads and not self._independent else 1
+        self._decoder.thread_count = _THREADS if threads and not self._independent else 1
 
     def seconds(self, stamp: int | None) -> float | None:
         return None if stamp is None else stamp * self._tick[0] / self._tick[1]
