@@ -20,13 +20,14 @@ import numpy as np
 from edge.capture.csi import i420, scaled
 from edge.capture.live import LiveSource
 from edge.capture.source import CAMERA_FPS, flip, turn
-from edge.frame import Bytes, Develop, Frame
+from edge.frame import MOST_PASSED, Bytes, Develop, Frame
 from edge.settings.source import Source as SourceSettings
 
 log = logging.getLogger(__name__)
-BUFFERS = 8
-MOST_LENT = 5
-"""The camera needs the other buffers to keep running. While this many are out, frames are copies."""
+MOST_LENT = MOST_PASSED + 3
+"""Those passed over, the newest and two with the outputs. While this many are out, frames are copies."""
+BUFFERS = MOST_LENT + 3
+"""The camera needs three to keep running."""
 _POLL_S = 0.1
 _FULL_VIEW = 0.98
 _MANUAL_FOCUS, _CONTINUOUS_FOCUS = 0, 2
