@@ -76,8 +76,8 @@ class Reel:
         weakref.finalize(self, self._container.close)
         stream = self._container.add_stream("h264", Fraction(fps).limit_denominator(1001), dict(_ENCODER))
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = columns, rows, "yuv420p"
-        stream.codec_context.time_base = _TICK
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt, codec.time_base = columns, rows, "yuv420p", _TICK
         self._stream = stream
         self._period_s = 1 / fps
         self._ticks, self._frames = -1, 0

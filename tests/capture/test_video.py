@@ -171,7 +171,7 @@ def test_sound_may_outlast_the_video(tmp_path):
             container.add_stream("ffv1", 10),
             container.add_stream("pcm_s16le", 8000, layout="mono"),
         )
-        video.width, video.height = 64, 48
+        video.codec_context.width, video.codec_context.height = 64, 48
         container.mux(video.encode(av.VideoFrame.from_ndarray(chart(), "bgr24")))
         silence = av.AudioFrame.from_ndarray(np.zeros((1, 40000), np.int16), layout="mono")
         silence.sample_rate, silence.pts = 8000, 0
