@@ -1,6 +1,7 @@
 """Sources of frames. Each kind is imported only when it is opened."""
 
 import os
+import re
 import stat
 from pathlib import Path
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from edge.redact import redact
 from edge.settings.source import Source as SourceSettings
 
 __all__ = ["Source", "SourceError", "open_source"]
+_ADDRESS = re.compile(r"([^/]*@)?(\d+(\.\d+){3}|[\w.-]+\.(local|lan)|[\w.-]+:\d+)([:/]|$)")
 
 
 def open_source(settings: SourceSettings, *, replay: bool = False) -> Source:
@@ -52,7 +54,8 @@ def _open_path(name: str, settings: SourceSettings, replay: bool) -> Source:
     try:
         mode = path.stat().st_mode
     except (OSError, ValueError) as error:
-        raise InputError(f"{redact(name)}: {getattr(error, 'strerror', error)}") from None
+        hint = "; a camera's address begins with rtsp:// or http://" if _ADDRESS.match(name) else ""
+        raise InputError(f"{redact(name)}: {getattr(error, 'strerror', error)}{hint}") from None
     if stat.S_ISDIR(mode):
         return Folder(path, settings)
     if stat.S_ISCHR(mode):

@@ -64,6 +64,8 @@ def resolve(layers: Sequence[Layer]) -> Settings:
         return validate(flatten(layers))
     except SettingError as error:
         culprit = origin(layers, error.key) or origin(layers, error.key[:-1])
+        # `--source` and `--broker` are in that layer too.
+        culprit = "the command line" if culprit == COMMAND_LINE else culprit
         raise InputError(f"{culprit}: {error}" if culprit else str(error)) from None
 
 
@@ -106,6 +108,12 @@ def _hint(text: str, complaint: str) -> str:
     line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
     if not (character := line[column - 1 : column]).isascii():
         return f"; a {unicodedata.name(character, 'character')} may only stand within plain quotes"
+    if "twice" in complaint:
+        return "; move this section's keys up to the first one of its name"
+    if re.match(r"\s*\[[a-zA-Z]", line):
+        return '; a name with a space goes in quotes, as in [zones."Living room"]'
+    if re.search(r"=\s*(?i:true|false|yes|no|on|off)\s*(#|$)", line):
+        return "; write true or false, in small letters"
     if "\\" in line:
         return "; text with a backslash goes in 'single quotes'"
     return "; text goes in quotes, and numbers have a point and no unit" if "=" in line else ""
