@@ -16,7 +16,9 @@ class Detector(Section):
     )
     method: str = setting("hybrid", "The background model.", remote=True)
     options: dict[str, Any] = setting({}, "The method's own parameters, as `create_detector` takes them.")
-    max_fps: float = setting(10, "Frames analysed each second, at most.", unit="fps", ge=1, le=60)
+    max_fps: float = setting(
+        10, "Frames taken from the source each second, at most.", unit="fps", ge=1, le=60
+    )
 
     @field_validator("method")
     @classmethod
