@@ -56,6 +56,11 @@ class Match:
     agreeing: NDArray[np.bool_]
 
     @property
+    def ample(self) -> bool:
+        """A sliver of overlap has so few patches that a skirting board may be most of them, by chance."""
+        return int(self.agreeing.sum()) >= 2 * FEWEST
+
+    @property
     def widespread(self) -> bool:
         return widespread(self.here[self.agreeing], self.key.shot.smooth.shape)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from edge.pantilt.adjust import Bundle, Solution, pack
-from edge.pantilt.align import FAIR, FEWEST, GOOD, STRONG, Aligner, Key, Match
+from edge.pantilt.align import FAIR, GOOD, STRONG, Aligner, Key, Match
 from edge.pantilt.geometry import Correction, Floats, Lens, Pose, lattice
 from edge.pantilt.shot import Shot
 
@@ -114,7 +114,7 @@ class Atlas:
         sweep, batch = divmod(self._searches, batches)
         self._searches += 1
         match = self.slide(self.keys[batch::batches], shot, SEARCH_ZOOMS[sweep % len(SEARCH_ZOOMS)])
-        if match is None or match.support < GOOD or match.agreeing.sum() < 2 * FEWEST:
+        if match is None or match.support < GOOD or not match.ample:
             return None
         self._searches = 0
         return match
@@ -262,11 +262,11 @@ class Atlas:
 
 
 def best(matches: Iterable[Match | None]) -> Match | None:
-    """The first strong match, without trying the rest, or else the best that is fair."""
-    found = None
+    """The first strong match, without trying the rest, or else the best that is fair. Ample ones go first."""
+    found, rank = None, (False, FAIR)
     for match in matches:
-        if match and match.support >= (found.support if found else FAIR):
-            found = match
-            if match.support >= STRONG:
+        if match and match.support >= FAIR and (match.ample, match.support) >= rank:
+            found, rank = match, (match.ample, match.support)
+            if rank >= (True, STRONG):
                 break
     return found

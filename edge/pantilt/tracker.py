@@ -158,7 +158,7 @@ class Tracker:
         if stillness.crowded and self._t - self._crowded_at < RECHECK_S and stillness.upheld(None):
             return self._stay(verified=True)
         match = self._locate(shot, self.pose) if shot.detail >= BLANK else None
-        if match and (match.widespread or self.doubt) and stillness.refuted_by(match):
+        if match and (match.widespread or (self.doubt and match.ample)) and stillness.refuted_by(match):
             return self._move(frame, match, elapsed)
         if not stillness.upheld(match):
             return self._explain(frame, stillness.keys, elapsed)

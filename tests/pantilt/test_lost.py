@@ -1,8 +1,11 @@
 """Losing the place, finding it again, and starting afresh."""
 
+import numpy as np
 import pytest
 
 from edge.capture import simulated as sim
+from edge.pantilt.align import Match
+from edge.pantilt.atlas import best
 from edge.settings.schema import Settings
 from tests.support.following import PANE, Watch, room, watched
 
@@ -13,6 +16,15 @@ AWAY = sim.Turn(1, 150, seconds=0)
 def test_a_jump_with_overlap_is_followed():
     sight = watched(room(sim.Turn(0.5, 22, 5, seconds=0), seconds=1)).sights[-1]
     assert (sight.view.yaw_deg, sight.view.pitch_deg) == pytest.approx((22, 5), abs=0.3)
+
+
+def test_a_sliver_that_agrees_by_chance_yields_to_a_fair_match_of_many_patches():
+    sliver, broad = (
+        Match(None, None, support, 1, None, None, None, np.ones(patches, bool))
+        for support, patches in ((0.7, 8), (0.3, 27))
+    )
+    assert best([sliver, broad]) is best([broad, sliver]) is broad
+    assert best([sliver]) is sliver
 
 
 def test_a_jump_without_overlap_shows_nothing_from_its_first_frame():
