@@ -16,6 +16,8 @@ _MISFIT = 0.08
 _RESTORED_MISFIT = 0.3
 _STRAIN = 0.45
 _STRAIN_S = 3.0
+_BUSY_STRAIN_S = 10.0
+"""A new reference would take in part of a walker, so it waits a while for them to stop."""
 
 
 class Doubts:
@@ -42,13 +44,13 @@ class Doubts:
         bearable = _RESTORED_MISFIT if t - self.restored_at < 2 * _SETTLE_S else _MISFIT
         return t - self.switched_at < _SETTLE_S and self._upset > bearable
 
-    def strained(self, field: Field, boost: float, t: float) -> bool:
+    def strained(self, field: Field, boost: float, t: float, *, still: bool) -> bool:
         """Whether the gain has long been far from what this picture needs, amplifying noise or clipping."""
         # Flat, since OpenCV takes a third axis for channels, and refuses many.
         strain = cv2.norm(field[0] - math.log(boost), cv2.NORM_L1) + cv2.norm(field[1:].ravel(), cv2.NORM_L1)
         if self._relaxed_at is None or strain < _STRAIN * field[0].size:
             self._relaxed_at = t
-        return t - self._relaxed_at > _STRAIN_S
+        return t - self._relaxed_at > (_STRAIN_S if still else _BUSY_STRAIN_S)
 
     def settle(self, t: float) -> None:
         """The reference has been taken anew."""

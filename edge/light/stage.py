@@ -149,7 +149,7 @@ class Light:
         """Rebase, if relighting has failed or gone too far."""
         if self._doubts.misfit(t):
             picture = self._rebase(known, scene, scene.held, exposure.boost)
-        elif self._doubts.strained(known.field, self.boost, t):
+        elif self._doubts.strained(known.field, self.boost, t, still=scene.still):
             # The old reference still fits, so a changed edge is someone arriving, who must not be learned.
             picture = self._rebase(
                 known, scene, scene.held | _around(lit.edges, scene.held.shape), self.boost
