@@ -38,6 +38,7 @@ def _natural_order(path: Path) -> tuple[list[str | int], str]:
 
 class Folder(Recording):
     fps: float
+    _eager = True
 
     def __init__(self, path: Path, settings: SourceSettings, *, strict: bool = False) -> None:
         """A damaged file is an error at once if `strict`, and otherwise after the rest has played."""

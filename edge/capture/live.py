@@ -93,6 +93,8 @@ class LiveSource(Source):
             while newest := self._take(patience):
                 patience = self._settings.timeout_s
                 yield newest
+                # Or else its pictures, which may be the camera's buffers, are held through the next rest.
+                del newest
         finally:
             self._closed = True
 

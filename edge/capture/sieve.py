@@ -20,7 +20,8 @@ class Sieve:
         self._due_at = -math.inf
         self._passed: deque[Shot] = deque(maxlen=MOST_PASSED)
 
-    def sift(self, t: float, develop: Develop) -> Shot | None:
+    def sift(self, t: float, develop: Develop, *, eager: bool = False) -> Shot | None:
+        """If `eager`, even a frame that is passed over is made at once."""
         if t < self._due_at:
             return None
         period = 1 / self.fps
@@ -28,7 +29,8 @@ class Sieve:
         self._due_at = min(max(self._due_at + period, t + 0.3 * period), t + 0.9 * period)
         if self._wanted(t):
             return self._laden(t, develop)
-        self._passed.append((t, develop))
+        made = develop(t) if eager else None
+        self._passed.append((t, (lambda _: made) if eager else develop))
         return None
 
     def remainder(self) -> list[Shot]:

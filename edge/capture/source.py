@@ -58,6 +58,8 @@ class Source(ABC):
                 if frame := develop(t):
                     self._check_size(*frame.y.shape)
                     yield frame
+                # They hold the pictures that were passed over, which may be a camera's buffers.
+                del develop, frame
 
     def close(self) -> None:
         """End the iteration. Any thread may call this."""
@@ -99,13 +101,16 @@ class Source(ABC):
 class Recording(Source):
     """A source with an end, which `source.loop` joins to its beginning while time runs on."""
 
+    _eager = False
+    """Whether a picture is made even if it is passed over, so that its damage is found."""
+
     def _shots(self, sieve: Sieve) -> Shots:
         try:
             with closing(self._passes()) as shots:
                 for t, develop in shots:
                     if self._closed:
                         return
-                    if shot := sieve.sift(t, partial(self._make, develop)):
+                    if shot := sieve.sift(t, partial(self._make, develop), eager=self._eager):
                         yield shot
         except SourceError:
             yield from sieve.remainder()

@@ -74,12 +74,18 @@ class VideoFile(Recording):
                 yield t, partial(self._develop, reader, item)
         if t is None:
             raise self._error("holds no frame that can be decoded")
+        # An independent picture may not have been decoded yet, and the last tells whether the file is whole.
+        if not self._make(partial(self._develop, reader, item), t):
+            reader.broken, t = True, reader.decoded_until
         if reader.broken:
             raise self._error(f"breaks off at {t:.1f} s: the rest is missing or damaged")
 
     def _develop(self, reader: "_Reader", item: "av.VideoFrame | Packet", t: float) -> Frame | None:
         pictures = [item] if isinstance(item, av.VideoFrame) else reader.decode(item)
-        return self._converter.frame(pictures[-1], t) if pictures else None
+        if not pictures:
+            return None
+        reader.decoded_until = max(reader.decoded_until, t)
+        return self._converter.frame(pictures[-1], t)
 
 
 def _rate(stream: av.VideoStream) -> float:
@@ -96,6 +102,7 @@ class _Reader:
         """Set whenever a packet is refused."""
         self.broken = False
         """After the last picture: whether the file should have had more."""
+        self.decoded_until = 0.0
         self._container = container
         self._stream = stream
         # As integers, since arithmetic on a Fraction for every picture is slow.

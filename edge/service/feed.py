@@ -138,6 +138,8 @@ class Feed:
                 dropped = source.dropped
                 self.skipped, counted = self.skipped + dropped - counted, dropped
                 self._offer(replace(frame, t=shifted(frame.t)), listener)
+                # It may hold buffers that the camera wants back before the next frame.
+                del frame
 
     def _offer(self, frame: Frame, listener: Listener) -> None:
         with self._lock:

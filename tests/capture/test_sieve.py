@@ -1,11 +1,12 @@
+import av
 import numpy as np
 import pytest
 
-from edge.capture import open_source
+from edge.capture import SourceError, open_source
 from edge.capture.sieve import Sieve
 from edge.frame import MOST_PASSED
 from edge.settings.source import Source
-from tests.support.videos import write_video
+from tests.support.videos import write_picture, write_video
 
 
 @pytest.mark.parametrize(("fps", "taken"), [(5, 50), (10, 100), (15, 100), (25, 100), (30, 100)])
@@ -35,3 +36,28 @@ def test_frames_that_were_passed_over_can_be_had_even_after_the_file_is_closed(r
 def test_only_the_last_few_that_were_passed_over_are_kept(ramp):
     (last,) = open_source(ramp).frames(Sieve(wanted=lambda t: t > 1.05))
     assert [frame.t for frame in last.look_back()] == pytest.approx(1.1 - np.arange(MOST_PASSED, 0, -1) / 10)
+
+
+def every_fifth(path):
+    return list(
+        open_source(Source(url=str(path), fps=10)).frames(Sieve(wanted=lambda t: round(10 * t) % 5 == 0))
+    )
+
+
+def test_a_file_that_breaks_off_among_frames_that_were_passed_over_says_so(tmp_path):
+    pictures = [np.full((48, 64, 3), 100, np.uint8)] * 14
+    path = write_video(tmp_path / "a.mov", pictures, codec="mjpeg", pixels="yuvj420p")
+    data = bytearray(path.read_bytes())
+    with av.open(path) as container:
+        for packet in list(container.demux())[11:14]:
+            data[packet.pos : packet.pos + packet.size] = bytes(packet.size)
+    path.write_bytes(data)
+    with pytest.raises(SourceError, match=r"breaks off at 1\.0 s"):
+        every_fifth(path)
+
+
+def test_a_damaged_picture_in_a_folder_is_named_though_it_was_passed_over(tmp_path):
+    files = [write_picture(tmp_path / f"f{n}.jpg", np.full((48, 64), 100, np.uint8)) for n in range(6)]
+    files[2].write_bytes(b"junk")
+    with pytest.raises(SourceError, match=r"f2\.jpg is damaged"):
+        every_fifth(tmp_path)
