@@ -11,9 +11,9 @@ from edge.web.site import SITE, Site
 
 STUCK_S = 10
 _FROM_STATUS = {
-    "frames": ("frames_total", "Frames analysed."),
+    "frames": ("frames_total", "Frames taken."),
     "skipped_frames": ("skipped_frames_total", "Frames that were due but came while the detector was busy."),
-    "fps": ("frames_per_second", "Frames analysed each second, lately."),
+    "fps": ("frames_per_second", "Frames taken each second, lately."),
     "temperature_c": ("temperature_celsius", "The board's temperature."),
     "uptime_s": ("uptime_seconds", "Time since the start."),
 }
