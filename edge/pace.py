@@ -6,26 +6,36 @@ If the next glance is urgent, the pipeline goes back for them, so nothing sudden
 """
 
 import math
+from collections.abc import Sequence
 from enum import Enum, auto
+from operator import mul
 
 import cv2
 import numpy as np
 
+from edge.events import Box
 from edge.frame import MOST_PASSED, Bytes, Timing
 from edge.reduce import cell_means
 
 _REST_S = 0.5
-_BUSY_S = 0.5
+_BUSY_S = 0.3
+"""With longer steps, a brisk walker who turns round can be lost, and then not be held as a sitter."""
+_CROWDED_S = 0.5
+"""In a crowd, no one track decides a state."""
 _CALM_S = 1.0
 _IDLE_S = 4.0
 _IDLE_AFTER_S = 9
 """It takes about this long for new ground to count as calm, and for a model to trust it."""
 _CHANGE = 7
 """Levels by which a cell of 4x4 pixels must differ from the last analysed frame."""
+_ABOVE_NOISE = 1.5
+"""In a pixel's deviations. This is four deviations of the difference between two cells."""
 _FEW_CELLS = 2
 # When more of the picture than this changes, the camera or the light may have.
 _WIDESPREAD = 0.15
 _ALERT_S = 1.5
+_DECIDING_S = 3.0
+"""Once nothing has stirred for this long, only time can decide what is left, and that needs few frames."""
 
 
 class Outlook(Enum):
@@ -34,22 +44,25 @@ class Outlook(Enum):
     EMPTY = auto()
     """Nothing is followed, and no state is waiting to turn off."""
     WATCHING = auto()
-    """A movement could turn a state on."""
+    """Someone is followed, or a state is waiting to turn off."""
     DECIDING = auto()
     """Something may be about to count, or to end."""
-    DECIDED = auto()
-    """Whatever moves has turned on all that it can."""
 
 
 class Pace:
+    """For each frame: `glance` and `advance`; if it is `due`, `analyse` and `expect`; and then `rest`."""
+
     def __init__(self) -> None:
+        self.noise = 0.0
+        """The deviation of one pixel in the last frame analysed."""
         self.rest_until = self.analysed_at = -math.inf
         self._outlook = Outlook.WATCHING
         self._cells = self._analysed = np.empty((0, 0), np.uint8)
         self._t: float | None = None
-        self._interval = 0.0
-        self._alert_until = self._eventful_at = -math.inf
-        self._stirring = self._stirred = self._widespread = False
+        self._interval, self._busy_s = 0.0, _BUSY_S
+        self._alert_until = self._eventful_at = self._stirred_at = -math.inf
+        self._harmless: Sequence[Box] = ()
+        self._stirring = self._stirred = self._straying = self._widespread = False
 
     def alert(self, t: float) -> None:
         """The camera or the light is changing: analyse every frame for a while."""
@@ -58,16 +71,23 @@ class Pace:
     def glance(self, luma: Bytes, boost: float) -> None:
         """Compare a frame with the last one analysed. `boost` is the gain of a dim picture."""
         self._cells = cell_means(luma)
-        if self._analysed.size:
-            change = cv2.absdiff(self._cells, self._analysed)
-            count = cv2.countNonZero(cv2.threshold(change, _CHANGE / boost**0.5, 1, cv2.THRESH_BINARY)[1])
-            self._stirring, self._widespread = count > _FEW_CELLS, count > _WIDESPREAD * change.size
+        if not self._analysed.size:
+            return
+        least = max(_CHANGE / boost**0.5, _ABOVE_NOISE * self.noise)
+        changed = cv2.threshold(cv2.absdiff(self._cells, self._analysed), least, 1, cv2.THRESH_BINARY)[1]
+        count = cv2.countNonZero(changed)
+        self._stirring, self._widespread = count > _FEW_CELLS, count > _WIDESPREAD * changed.size
+        for box in self._harmless:
+            left, top, right, bottom = map(round, map(mul, box, changed.shape[::-1] * 2))
+            changed[top:bottom, left:right] = 0
+        self._straying = cv2.countNonZero(changed) > _FEW_CELLS
 
     def urgent(self, t: float) -> bool:
         """Whether every frame is needed, by the last glance."""
-        if t <= self._alert_until or self._widespread or self._outlook is Outlook.DECIDING:
+        if t <= self._alert_until or self._widespread or self._straying:
             return True
-        return self._moving and self._outlook is not Outlook.DECIDED
+        deciding = self._outlook is Outlook.DECIDING and t - self._stirred_at < _DECIDING_S
+        return not self._harmless and (self._stirred or deciding)
 
     def advance(self, t: float, passed: int) -> float:
         """Take the frame of the last glance, after so many were passed over. Returns the gap in seconds."""
@@ -81,10 +101,13 @@ class Pace:
     def analyse(self, t: float) -> Timing:
         dt = max(t - self.analysed_at, 0) if self._analysed.size else 0
         self._analysed, self.analysed_at, self._stirred = self._cells, t, self._stirring
+        self._stirred_at = t if self._stirring else self._stirred_at
         return Timing(t, dt, self._interval)
 
-    def expect(self, outlook: Outlook, t: float) -> None:
-        self._outlook = outlook
+    def expect(self, t: float, outlook: Outlook, harmless: Sequence[Box], *, crowded: bool) -> None:
+        """A change within the `harmless` boxes can wait."""
+        self._outlook, self._harmless, self._straying = outlook, harmless, False
+        self._busy_s = _CROWDED_S if crowded else _BUSY_S
         if outlook is not Outlook.EMPTY or t <= self._alert_until or self._eventful_at == -math.inf:
             self._eventful_at = t
 
@@ -101,7 +124,8 @@ class Pace:
 
     def _next_analysis(self, t: float) -> float:
         idle = t - self._eventful_at > _IDLE_AFTER_S
-        return self.analysed_at + (_BUSY_S if self._moving else _IDLE_S if idle else _CALM_S)
+        busy = self._moving or self._outlook is Outlook.DECIDING
+        return self.analysed_at + (self._busy_s if busy else _IDLE_S if idle else _CALM_S)
 
     def _nearest(self, t: float) -> float:
         """The time from which the next frame is the nearest one to `t`."""

@@ -11,7 +11,7 @@ import numpy as np
 from edge.background import create_model
 from edge.background.driver import Driver
 from edge.cleanup import clean
-from edge.events import Rejection, Report
+from edge.events import Box, Rejection, Report
 from edge.frame import Bytes, Frame, Timing
 from edge.light import reference
 from edge.light.exposure import Exposure, measure
@@ -65,29 +65,33 @@ class Pipeline:
         gap = pace.advance(t, len(frame.passed))
         if raining := stages.rain.apply(luma, t, gap, turning=bool(stages.sight and stages.sight.speed > 1)):
             pace.glance(luma, stages.light.boost)
-        if self._every_frame or self._report is None or stages.follower.wary or pace.due(t):
+        if self._report is None or self._thorough(stages) or pace.due(t):
             report = self._report = self._analyse(stages, frame, pace.analyse(t), raining)
-            pace.expect(self._outlook(stages), t)
+            pace.expect(t, _outlook(stages), self._harmless(stages), crowded=stages.presence.crowded)
         else:
             report = replace(self._report, t=t, events=(), rejections=())
-        if not (self._every_frame or stages.follower.wary or stages.rain.falling(t)):
+        if not (self._thorough(stages) or stages.rain.falling(t)):
             pace.rest(t, stages.presence.quickest_s)
         return report
 
-    def _outlook(self, stages: Stages) -> Outlook:
-        presence, clear = stages.presence, stages.lens.condition is Condition.CLEAR
+    def _thorough(self, stages: Stages) -> bool:
+        return self._every_frame or stages.follower.wary
+
+    def _harmless(self, stages: Stages) -> list[Box]:
+        """Where a change can turn nothing more on."""
         # Under a privacy area, the least turn of the camera matters.
-        if not self._settings.privacy and presence.decided(stages.layout):
-            return Outlook.DECIDED
-        if clear and presence.undecided:
-            return Outlook.DECIDING
-        return Outlook.EMPTY if presence.empty and stages.lens.steady else Outlook.WATCHING
+        if self._settings.privacy:
+            return []
+        if not stages.presence.waiting:
+            return [(0, 0, 1, 1)]
+        return [box for box in stages.in_view(stages.presence.reaches(stages.layout)) if box]
 
     def _analyse(self, stages: Stages, frame: Frame, timing: Timing, raining: bool) -> Report:
         t, dt, picture = timing.t, timing.dt, stages.reduce.finish(frame)
         # The rain filter blends two frames, and the camera may have turned between them.
         raw = Reducer(*stages.shape)(frame) if raining else None
         exposure = measure(picture[0])
+        stages.pace.noise = exposure.noise
         condition = stages.lens.judge(exposure, t, dt)
         damaged = condition is Condition.DAMAGED
         sight = _unsure(stages.sight) if damaged and stages.sight else stages.place(picture, t, raw)
@@ -247,6 +251,12 @@ class Pipeline:
         except (KeyError, TypeError) as error:
             raise ValueError(f"the stored scene is incomplete: {error}") from error
         self._stages = stages
+
+
+def _outlook(stages: Stages) -> Outlook:
+    if stages.lens.condition is Condition.CLEAR and stages.presence.undecided:
+        return Outlook.DECIDING
+    return Outlook.EMPTY if stages.presence.empty and stages.lens.steady else Outlook.WATCHING
 
 
 def _told_at(t: float, reports: list[Report]) -> Report:

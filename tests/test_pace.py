@@ -2,7 +2,7 @@
 
 import pytest
 
-from edge.capture.simulated import DOOR, MIDDLE, SOFA, Person, Rain, Scene, Turn
+from edge.capture.simulated import DOOR, HALL, MIDDLE, SOFA, WINDOW, Person, Rain, Scene, Turn
 from edge.pipeline import Pipeline
 from edge.settings.schema import Settings
 from tests.support.watching import Watch, between
@@ -64,6 +64,31 @@ def test_a_walker_turns_on_a_narrow_zone_as_soon_as_if_every_frame_were_analysed
         watch.spells(zone="strip") for watch in (Watch(scene, zones=zones), thorough.feed(scene))
     )
     assert on == pytest.approx(soonest, abs=0.21)
+
+
+@pytest.mark.parametrize("at", [5.0, 5.13, 5.26, 5.39, 5.52])
+def test_a_runner_turns_on_a_zone_while_someone_else_keeps_moving(at):
+    pacer = Person(at=1, place=WINDOW).walk(SOFA, WINDOW, SOFA, WINDOW, SOFA, WINDOW, SOFA)
+    runner = Person(at=at, colour=(40, 160, 40)).walk(DOOR, speed=2.2).walk(HALL, speed=2.2)
+    zones = {"door": {"polygon": [[0, 0], [0.27, 0], [0.27, 1], [0, 1]]}}
+    watch = Watch(Scene(pacer, runner, seconds=7), zones=zones)
+    assert watch.spells(zone="door")[0][0] < at + 1
+
+
+@pytest.mark.parametrize("at", [1.75, 1.85, 1.95, 2.05, 2.15])
+def test_a_brisk_walker_who_turns_round_and_sits_is_held(at):
+    visitor = Person(at=at, colour=(160, 123, 64)).walk(WINDOW, SOFA, speed=1.73).sit(8)
+    watch = Watch(Scene(visitor, seconds=visitor.now), occupancy={"clear_after_s": 1})
+    assert [off for _, off in watch.spells()] == [None]
+
+
+@pytest.mark.parametrize("noise", [8, 16])
+def test_a_grainy_picture_is_calm_too_and_still_shows_an_arrival_at_once(noise):
+    scene = list(Scene(Person(at=5, place=DOOR).walk(SOFA), seconds=8, noise=noise))
+    watch, thorough = Watch(scene), Watch()
+    thorough.pipeline = Pipeline(Settings(), every_frame=True)
+    assert looks(watch, 2, 5) < 10
+    assert watch.spells()[0][0] == pytest.approx(thorough.feed(scene).spells()[0][0], abs=0.21)
 
 
 def test_no_frame_is_passed_over_in_rain():

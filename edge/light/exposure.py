@@ -10,7 +10,7 @@ from edge.jit import kernel, row_kernel
 from edge.lanes import distance, least
 
 _ROW_STEP = 6
-_BEND_BINS = 64
+_BEND_BINS = 256
 # For Gaussian noise, a third of all bends (below) are under this many times the pixels' deviation.
 _BEND_PER_SIGMA = 2.1
 _GRAIN = 6

@@ -23,6 +23,7 @@ Rejected = tuple[str, Rect]
 # For this long after the reference was taken anew, anyone who moves may have been taken into it.
 _AFTER_REBASE_S = 10
 _TRAIL = 0.04
+_CROWD = 3
 
 
 @dataclass(frozen=True)
@@ -61,17 +62,26 @@ class Presence:
         """The least time in which someone new can count in any zone."""
         return min(zone.rules.confirm_after_s for zone in self._zones.values())
 
-    def decided(self, layout: Layout) -> bool:
-        """Whether every zone that something could soon reach is on already."""
-        waiting = [name for name, zone in self._zones.items() if not (zone.occupancy.on and zone.motion.on)]
-        if ALL in waiting:
-            return False
-        movers = [track for track in self.tracker.tracks if track.moving or not track.settled]
-        return not (waiting and layout.touches([track.reach for track in movers], waiting))
+    @property
+    def waiting(self) -> list[str]:
+        """The zones in which a movement could still turn a state on."""
+        return [name for name, zone in self._zones.items() if not (zone.occupancy.on and zone.motion.on)]
+
+    def reaches(self, layout: Layout) -> list[Rect]:
+        """Where those who move may soon be, unless that could turn on a zone."""
+        waiting, tracks = self.waiting, [track for track in self.tracker.tracks if not track.hidden_s]
+        if ALL in waiting or not all(track.counted for track in tracks):
+            return []
+        boxes = [track.reach for track in tracks if track.moving or not track.settled]
+        return [] if layout.touches(boxes, waiting) else boxes
 
     @property
     def moving(self) -> bool:
         return any(track.moving for track in self.tracker.tracks)
+
+    @property
+    def crowded(self) -> bool:
+        return sum(bool(track.counted and track.moving) for track in self.tracker.tracks) >= _CROWD
 
     @property
     def at_rest(self) -> bool:

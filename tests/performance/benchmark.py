@@ -97,7 +97,7 @@ class Benchmark:
         yield _growth("Moving blobs", *((count, scaling.cost(scaling.blobs(count))[0]) for count in (4, 40)))
         mosaics = (scaling.panning(explore=explore) for explore in (False, True))
         yield _growth("Mosaic, while panning", *((f"{mb:.1f} MB", ms) for ms, mb in mosaics))
-        for name, every in ("Noise", True), ("Noise, with glances", False):
+        for name, every in ("Noise", True), ("Noise, at the daemon's pace", False):
             scenes = ("busy scene", busy), ("pure noise", scaling.noise())
             yield _growth(
                 name, *((scene, scaling.cost(frames, every_frame=every)[0]) for scene, frames in scenes)

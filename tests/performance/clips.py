@@ -13,6 +13,7 @@ VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")
 FPS = 10
 CODECS = {
     "H.264": ("libx264", {"preset": "veryfast", "crf": "23"}),
+    "MPEG-4": ("msmpeg4", {"qmax": "5"}),
     "MJPEG": ("mjpeg", {"qmax": "5"}),
     "Raw": ("rawvideo", {}),
 }
@@ -46,12 +47,13 @@ def encoded(path, pictures, *, size=(640, 480), fps=FPS, codec="H.264", seconds=
     name, options = CODECS[codec]
     with av.open(f"file:{draft}", "w") as container:
         stream = container.add_stream(name, fps, options)
-        stream.width, stream.height = size
-        stream.pix_fmt = "yuvj420p" if codec == "MJPEG" else "yuv420p"
-        stream.codec_context.gop_size, stream.codec_context.max_b_frames = 2 * fps, 0
+        encoder = stream.codec_context
+        encoder.width, encoder.height = size
+        encoder.pix_fmt = "yuvj420p" if codec == "MJPEG" else "yuv420p"
+        encoder.gop_size, encoder.max_b_frames = 2 * fps, 0
         for number, picture in enumerate(islice(pictures, seconds * fps)):
-            scaled = picture.reformat(*size, stream.pix_fmt)
-            scaled.pts, scaled.time_base, scaled.pict_type = number, 1 / stream.codec_context.framerate, 0
+            scaled = picture.reformat(*size, encoder.pix_fmt)
+            scaled.pts, scaled.time_base, scaled.pict_type = number, 1 / encoder.framerate, 0
             container.mux(stream.encode(scaled))
         container.mux(stream.encode(None))
     return draft.rename(path)
