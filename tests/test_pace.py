@@ -75,10 +75,10 @@ def test_a_runner_turns_on_a_zone_while_someone_else_keeps_moving(at):
     assert watch.spells(zone="door")[0][0] < at + 1
 
 
-@pytest.mark.parametrize("at", [1.75, 1.85, 1.95, 2.05, 2.15])
+@pytest.mark.parametrize("at", [10.85, 10.95, 11.05])
 def test_a_brisk_walker_who_turns_round_and_sits_is_held(at):
-    visitor = Person(at=at, colour=(160, 123, 64)).walk(WINDOW, SOFA, speed=1.73).sit(8)
-    watch = Watch(Scene(visitor, seconds=visitor.now), occupancy={"clear_after_s": 1})
+    visitor = Person(at=at, colour=(160, 123, 64)).walk(WINDOW, speed=1.73).walk(SOFA, speed=1.73).sit(6)
+    watch = Watch(Scene(visitor, seconds=visitor.now, noise=1), occupancy={"clear_after_s": 1})
     assert [off for _, off in watch.spells()] == [None]
 
 

@@ -43,11 +43,11 @@ class Benchmark:
     def cpu(self):
         yield "Scene", "Video", "edgewatch", "Motion", "Ratio", "Decoding alone"
         for scene in "Empty room", "Busy":
-            for codec in clips.CODECS:
-                (own, _), (peer, _), (floor, _) = compare(
-                    self._fresh(), self._clip(scene, codec), self._seconds
-                )
-                yield scene, codec, f"{own:.2f}", f"{peer:.2f}", f"{own / peer:.2f}", f"{floor:.2f}"
+            for codec, rtsp in *((codec, False) for codec in clips.CODECS), ("H.264", True):
+                costs = compare(self._fresh(), self._clip(scene, codec), self._seconds, rtsp=rtsp)
+                own, peer, floor = (milliseconds for milliseconds, _ in costs)
+                figures = (f"{figure:.2f}" for figure in (own, peer, own / peer, floor))
+                yield scene, codec + " over RTSP" * rtsp, *figures
 
     def memory(self):
         yield "Process", "Private MB", "Resident MB", "Peak resident MB", "Threads"

@@ -1,18 +1,21 @@
-"""The daemon, Motion and a bare decoder, all playing one file in real time at once."""
+"""The daemon, Motion and a bare decoder, all playing one video in real time at once."""
 
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
 
+import av
+
 from tests.performance.clips import FPS
 from tests.performance.usage import usage
 from tests.support.broker import Broker
+from tests.support.cameras import RtspCamera
 from tests.support.daemon import ROOT, run_daemon
 
 SETTLING_S = 8
 MOTION = """\
-netcam_url file://{clip}
+netcam_url {url}
 netcam_params capture_rate={fps}
 width 640
 height 480
@@ -27,12 +30,28 @@ log_file {folder}/motion.log
 """
 DECODER = """\
 import av, sys, time
-with av.open(sys.argv[1]) as container:
+with av.open(sys.argv[1], options={"rtsp_transport": "tcp"}) as container:
     container.streams.video[0].codec_context.thread_count = 1
     began = time.monotonic()
     for picture in container.decode(video=0):
-        time.sleep(max(0, began + picture.time - time.monotonic()))
+        time.sleep(max(0, began + (picture.time or 0) - time.monotonic()))
 """
+
+
+class ClipCamera(RtspCamera):
+    """Sends each client an H.264 clip as it is coded."""
+
+    def __init__(self, clip):
+        super().__init__(fps=FPS)
+        with av.open(f"file:{clip}") as container:
+            unpack = av.BitStreamFilterContext("h264_mp4toannexb", container.streams.video[0])
+            self._packets = [bytes(each) for packet in container.demux() for each in unpack.filter(packet)]
+
+    def _coded(self, client):
+        began = time.monotonic()
+        for number, data in enumerate(self._packets):
+            self._idle(client, began + number / FPS - time.monotonic())
+            yield number, data
 
 
 @contextmanager
@@ -44,16 +63,17 @@ def running(*command):
             process.kill()
 
 
-def compare(folder, clip, seconds):
+def compare(folder, clip, seconds, *, rtsp=False):
     """For edgewatch, Motion and the decoder: milliseconds of CPU a frame, and the usage at the end."""
     config, log = folder / "motion.conf", folder / "motion.log"
-    config.write_text(MOTION.format(clip=clip, fps=FPS, folder=folder))
     with ExitStack() as stack:
+        url = stack.enter_context(ClipCamera(clip)).url if rtsp else f"file://{clip}"
+        config.write_text(MOTION.format(url=url, fps=FPS, folder=folder))
         broker = stack.enter_context(Broker(folder))
         listener = broker.listen(ROOT)
-        daemon = stack.enter_context(run_daemon(folder, clip, broker.url))
+        daemon = stack.enter_context(run_daemon(folder, url, broker.url))
         listener.wait("camera", "ok")
-        peers = ("motion", "-n", "-c", config), (sys.executable, "-c", DECODER, clip)
+        peers = ("motion", "-n", "-c", config), (sys.executable, "-c", DECODER, url)
         processes = [daemon.process, *(stack.enter_context(running(*command)) for command in peers)]
         time.sleep(SETTLING_S)
         before = [usage(process.pid) for process in processes]

@@ -180,20 +180,24 @@ class RtspCamera(_Camera):
                 self._stream(client)
 
     def _stream(self, client):
-        encoder, sequence, stamp = None, count(), 0
-        for number, picture in self._pictures(client):
-            frame = av.VideoFrame.from_ndarray(picture, "bgr24")
-            frame.pts = number
-            if not encoder or (encoder.height, encoder.width) != picture.shape[:2]:
-                encoder = self._encoder(frame)
+        sequence, stamp = count(), 0
+        for number, data in self._coded(client):
             if self._fault != "freeze":
                 stamp = number * RTP_CLOCK // self.fps
-            data = b"".join(map(bytes, encoder.encode(frame)))
             payloads = list(_fragments(b"\0\0\1\x41" + b"\xff" * 50 if self._fault == "garble" else data))
             for index, payload in enumerate(payloads, 1):
                 marker = 0x80 * (index == len(payloads))
                 rtp = struct.pack(">BBHII", 0x80, marker | 96, next(sequence) & 0xFFFF, stamp, 1) + payload
                 client.sendall(struct.pack(">cBH", b"$", 0, len(rtp)) + rtp)
+
+    def _coded(self, client):
+        encoder = None
+        for number, picture in self._pictures(client):
+            frame = av.VideoFrame.from_ndarray(picture, "bgr24")
+            frame.pts = number
+            if not encoder or (encoder.height, encoder.width) != picture.shape[:2]:
+                encoder = self._encoder(frame)
+            yield number, b"".join(map(bytes, encoder.encode(frame)))
 
     def _encoder(self, frame):
         encoder = av.CodecContext.create("libx264", "w")
