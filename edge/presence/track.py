@@ -125,7 +125,7 @@ class Track:
 
     def go_unseen(self, hidden_s: float) -> None:
         """It cannot be checked, so it is believed, and must prove solid again when it can."""
-        self.parts, self.moving, self.unchecked = [], False, False
+        self.parts, self.moving, self.unchecked, self.lead = [], False, False, None
         self.hidden_s += hidden_s
         self.sound_s = self.kalman.vx = self.kalman.vy = 0
 
