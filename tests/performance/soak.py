@@ -11,11 +11,13 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
 from edge.capture.simulated import SOFA, LightsOff, Person
+from edge.mqtt.session import REJOIN_S
 from tests.performance.clips import FPS, encoded, simulated, tour
 from tests.performance.usage import usage
 from tests.support.broker import Broker, free_port
@@ -25,6 +27,7 @@ from tests.support.waiting import PATIENCE_S, until
 SIZE = 160, 120
 CLIP_S = 40
 ROUND = ["calm", "visit", *["calm"] * 8, "tour", *["calm"] * 8, "visit", *["calm"] * 5]
+VISITS = 3
 ROUND_FRAMES = len(ROUND) * CLIP_S * FPS
 LEAST_ROUNDS = 16
 """So that each quarter has the same mix of methods, which differ in size."""
@@ -77,10 +80,13 @@ class Soak:
             self._listener.wait("availability", "online")
             self._reconfigure(number)
             self._play(line, ROUND)
-            spent, arrivals = (
-                usage(self.daemon.pid),
-                self._listener.events(type="occupancy", zone="all", state="on"),
-            )
+            spent = usage(self.daemon.pid)
+            if number % 5 == 0:
+                # Events are held back for this long after an outage, and a round can be over sooner.
+                time.sleep(REJOIN_S)
+            arrivals = self._listener.events(type="occupancy", zone="all", state="on")
+            if len(arrivals) != VISITS:
+                print(*self._listener.events(zone="all"), sep="\n", file=sys.stderr)
             if number % 5 == 4:
                 self._broker.stop()
                 self._broker.start()
@@ -136,7 +142,7 @@ def verdicts(rounds, written, log):
         before, after = (median(getattr(spent, name) for spent in part) for part in (early, late))
         yield after <= before + slack, f"{name}: {before:.4g} in the second quarter, {after:.4g} in the last"
     arrivals = [count for _, count in rounds]
-    yield min(arrivals) >= 3, f"arrivals reported in a round: {min(arrivals)} to {max(arrivals)}, of 3"
+    yield set(arrivals) == {VISITS}, f"arrivals in a round: {min(arrivals)} to {max(arrivals)}, of {VISITS}"
     yield not any(written), "in an hour of an empty room: {} bytes written, {} files changed".format(*written)
     yield "Traceback" not in log, f"tracebacks in the log: {log.count('Traceback')}"
 
