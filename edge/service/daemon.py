@@ -16,7 +16,7 @@ from queue import Empty, SimpleQueue
 from typing import Literal, NamedTuple, TypeVar
 
 from edge.events import Event, Tracking, ZoneState
-from edge.footprint import settle
+from edge.footprint import release, settle
 from edge.frame import Frame
 from edge.pipeline import Pipeline, Report
 from edge.service.control import Control, is_tuning
@@ -62,6 +62,7 @@ class Daemon:
         self._report: Report | None = None
         self._trial: Trial | None = None
         self._loss = ""
+        self._pose: object = None
 
     def run(self) -> None:
         """Return when stopped, or at the end of a recording."""
@@ -263,11 +264,19 @@ class Daemon:
             self._expire(blind_s)
         if now >= self._status_at:
             self._status_at = now + STATUS_S - TICK_S / 2
-            self._tell("status", self._meter.read(self._feed.skipped, self._report))
+            self._tell_status()
         if now >= self._retry_at:
             self._retry_at = now + RETRY_STORING_S
             self.control.retry_storing()
         self._tell("tick")
+
+    def _tell_status(self) -> None:
+        status = self._meter.read(self._feed.skipped, self._report)
+        self._tell("status", status)
+        if status["pose"] != self._pose:
+            # A turn remakes the window at many sizes, which leaves megabytes of holes in the heap.
+            self._pose = status["pose"]
+            release()
 
     def _lose(self, reason: str) -> None:
         if self._state.camera != "lost" or reason != self._loss:
