@@ -25,7 +25,7 @@ from tests.support.daemon import COMMAND, ROOT, run_daemon
 
 PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 REPEATS = 5
-LONG_S, CAMERA_FPS = 120, 25
+CAMERA_FPS = 25
 DECODE = """\
 import av, sys
 with av.open(sys.argv[1]) as container:
@@ -75,8 +75,8 @@ class Benchmark:
 
     def analyze(self):
         yield "Video", "Clock", "Start-up", "`analyze`", "Decoding alone", "Ratio", "Ratio, start-ups apart"
-        for size in (1280, 720), (1920, 1080):
-            long, short = (self._large(size, seconds) for seconds in (LONG_S, 1 / CAMERA_FPS))
+        for size, minutes in ((1280, 720), 2), ((1280, 720), 10), ((1920, 1080), 2):
+            long, short = (self._large(size, seconds) for seconds in (60 * minutes, 1 / CAMERA_FPS))
             commands = (COMMAND, "analyze", "--json"), (sys.executable, "-c", DECODE)
             runs = [
                 [timed(*command, clip) for command in commands for clip in (short, long)] for _ in range(3)
@@ -86,7 +86,7 @@ class Benchmark:
                     median(t[index] for t in times) for times in zip(*runs, strict=True)
                 )
                 figures = start, own, floor, own / floor, (own - start) / (floor - floor_start)
-                yield f"{size[1]}p", clock, *(f"{figure:.2f}" for figure in figures)
+                yield f"{size[1]}p, {minutes} minutes", clock, *(f"{figure:.2f}" for figure in figures)
 
     def scaling(self):
         yield "What grows", "From", "ms a frame", "To", "ms a frame", "Ratio"

@@ -66,6 +66,8 @@ def running(*command):
 def compare(folder, clip, seconds, *, rtsp=False):
     """For edgewatch, Motion and the decoder: milliseconds of CPU a frame, and the usage at the end."""
     config, log = folder / "motion.conf", folder / "motion.log"
+    # Or else the first program to read it would pay for the disk.
+    clip.read_bytes()
     with ExitStack() as stack:
         url = stack.enter_context(ClipCamera(clip)).url if rtsp else f"file://{clip}"
         config.write_text(MOTION.format(url=url, fps=FPS, folder=folder))
