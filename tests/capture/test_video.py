@@ -1,5 +1,6 @@
 import struct
 import wave
+from contextlib import nullcontext
 from itertools import islice
 
 import av
@@ -163,6 +164,21 @@ def test_damage_in_the_middle_is_passed_over_with_one_warning(tmp_path, caplog):
     assert [record.message for record in caplog.records] == [
         f"{path}: passed over damaged video before 1.1 s"
     ]
+
+
+@pytest.mark.parametrize("damaged", [[24], [26], [28], [29], [27, 28, 29]])
+def test_damage_near_the_end_means_the_same_on_every_core_as_on_one(tmp_path, damaged):
+    path = write_video(tmp_path / "a.avi", noise(30), codec="mpeg4")
+    data = path.read_bytes()
+    with av.open(path) as container:
+        packets = [bytes(packet) for packet in container.demux()]
+    for index in damaged:
+        data = data.replace(packets[index], bytes(len(packets[index])))
+    path.write_bytes(data)
+    frames = []
+    with pytest.raises(SourceError, match="breaks off") if 29 in damaged else nullcontext():
+        frames.extend(open_source(Source(url=str(path)), replay=True))
+    assert len(frames) == 30 - len(damaged)
 
 
 def test_sound_may_outlast_the_video(tmp_path):
