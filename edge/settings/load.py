@@ -110,7 +110,9 @@ def _hint(text: str, complaint: str) -> str:
         return f"; a {unicodedata.name(character, 'character')} may only stand within plain quotes"
     if "twice" in complaint:
         return "; move this section's keys up to the first one of its name"
-    if re.match(r"\s*\[[a-zA-Z]", line):
+    if "overwrite" in complaint:
+        return "; this key is set twice"
+    if re.fullmatch(r"\s*\[[a-zA-Z][^\]]* [^\]]*\]\s*", line):
         return '; a name with a space goes in quotes, as in [zones."Living room"]'
     if re.search(r"=\s*(?i:true|false|yes|no|on|off)\s*(#|$)", line):
         return "; write true or false, in small letters"

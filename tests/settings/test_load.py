@@ -81,6 +81,7 @@ def test_text_stays_text_on_the_command_line(typed):
         ('[source]\nurl = "C:\\Users\\a.mp4"', "single quotes"),
         ("[web]\nenabled = True", "write true or false"),
         ("[mqtt]\n[web]\n[mqtt]\n", "move this section's keys up"),
+        ("[web]\nenabled = true\nenabled = false\n", "this key is set twice"),
         ("[zones.Living room]", 'as in [zones."Living room"]'),
         ("[device]".encode("utf-16"), "UTF-8"),
         ("#" * (1 << 21), "at most 1 MB"),
