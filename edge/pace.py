@@ -28,8 +28,8 @@ _IDLE_AFTER_S = 9
 """It takes about this long for new ground to count as calm, and for a model to trust it."""
 _CHANGE = 7
 """Levels by which a cell of 4x4 pixels must differ from the last analysed frame."""
-_ABOVE_NOISE = 1.5
-"""In a pixel's deviations. This is four deviations of the difference between two cells."""
+_ABOVE_NOISE, _ABOVE_USUAL = 1.5, 5
+"""Four deviations of a cell's difference: in deviations of a pixel, and in mean differences of a cell."""
 _FEW_CELLS = 2
 # When more of the picture than this changes, the camera or the light may have.
 _WIDESPREAD = 0.15
@@ -58,6 +58,7 @@ class Pace:
         self.rest_until = self.analysed_at = -math.inf
         self._outlook = Outlook.WATCHING
         self._cells = self._analysed = np.empty((0, 0), np.uint8)
+        self._change = self._usual_change = 0.0
         self._t: float | None = None
         self._interval, self._busy_s = 0.0, _BUSY_S
         self._alert_until = self._eventful_at = self._stirred_at = -math.inf
@@ -73,8 +74,11 @@ class Pace:
         self._cells = cell_means(luma)
         if not self._analysed.size:
             return
-        least = max(_CHANGE / boost**0.5, _ABOVE_NOISE * self.noise)
-        changed = cv2.threshold(cv2.absdiff(self._cells, self._analysed), least, 1, cv2.THRESH_BINARY)[1]
+        change = cv2.absdiff(self._cells, self._analysed)
+        self._change = cv2.mean(change)[0]
+        # Within a picture, gravel passes for noise; between pictures, a movement does. Grain shows in both.
+        grain = min(_ABOVE_NOISE * self.noise, _ABOVE_USUAL * self._usual_change)
+        changed = cv2.threshold(change, max(_CHANGE / boost**0.5, grain), 1, cv2.THRESH_BINARY)[1]
         count = cv2.countNonZero(changed)
         self._stirring, self._widespread = count > _FEW_CELLS, count > _WIDESPREAD * changed.size
         for box in self._harmless:
@@ -101,6 +105,7 @@ class Pace:
     def analyse(self, t: float) -> Timing:
         dt = max(t - self.analysed_at, 0) if self._analysed.size else 0
         self._analysed, self.analysed_at, self._stirred = self._cells, t, self._stirring
+        self._usual_change = self._change
         self._stirred_at = t if self._stirring else self._stirred_at
         return Timing(t, dt, self._interval)
 

@@ -82,7 +82,7 @@ class Pipeline:
         # Under a privacy area, the least turn of the camera matters.
         if self._settings.privacy:
             return []
-        if not stages.presence.waiting:
+        if stages.presence.crowded and not stages.presence.waiting:
             return [(0, 0, 1, 1)]
         return [box for box in stages.in_view(stages.presence.reaches(stages.layout)) if box]
 

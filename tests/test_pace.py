@@ -1,8 +1,10 @@
 """Passing over frames must save work, and change nothing that a user could notice."""
 
+import numpy as np
 import pytest
 
 from edge.capture.simulated import DOOR, HALL, MIDDLE, SOFA, WINDOW, Person, Rain, Scene, Turn
+from edge.frame import Frame
 from edge.pipeline import Pipeline
 from edge.settings.schema import Settings
 from tests.support.watching import Watch, between
@@ -80,6 +82,14 @@ def test_a_brisk_walker_who_turns_round_and_sits_is_held(at):
     visitor = Person(at=at, colour=(160, 123, 64)).walk(WINDOW, speed=1.73).walk(SOFA, speed=1.73).sit(6)
     watch = Watch(Scene(visitor, seconds=visitor.now, noise=1), occupancy={"clear_after_s": 1})
     assert [off for _, off in watch.spells()] == [None]
+
+
+def test_fine_texture_is_not_taken_for_grain():
+    gravel = np.random.default_rng(0).integers(60, 180, (240, 320), np.uint8)
+    faint = gravel.copy()
+    faint[100:170, 100:124] += 20
+    watch = Watch(Frame(gravel if number < 33 else faint, None, None, number / 10) for number in range(45))
+    assert watch.pipeline._stages.pace._stirred_at == pytest.approx(3.3)
 
 
 @pytest.mark.parametrize("noise", [8, 16])

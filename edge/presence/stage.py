@@ -68,12 +68,17 @@ class Presence:
         return [name for name, zone in self._zones.items() if not (zone.occupancy.on and zone.motion.on)]
 
     def reaches(self, layout: Layout) -> list[Rect]:
-        """Where those who move may soon be, unless that could turn on a zone."""
+        """Where those who move may soon be, unless that could turn on a zone or mix up two of them."""
         waiting, tracks = self.waiting, [track for track in self.tracker.tracks if not track.hidden_s]
         if ALL in waiting or not all(track.counted for track in tracks):
             return []
-        boxes = [track.reach for track in tracks if track.moving or not track.settled]
-        return [] if layout.touches(boxes, waiting) else boxes
+        movers = {track: track.reach for track in tracks if track.moving or not track.settled}
+        if any(
+            box.shared(other.reach) for one, box in movers.items() for other in tracks if other is not one
+        ):
+            return []
+        boxes = list(movers.values())
+        return [] if waiting and layout.touches(boxes, waiting) else boxes
 
     @property
     def moving(self) -> bool:
