@@ -63,7 +63,7 @@ def main():
             f"| {case} | {measure(Path(tempfile.mkdtemp(dir=name)), video, *given)} |"
             for case, given in CASES.items()
         ]
-    print("| Case | CPU, % of a core | Memory, MB | Frames a second for each viewer |\n|---|---|---|---|")
+    print("| Case | CPU, % of a core | Resident MB | Frames a second for each viewer |\n|---|---|---|---|")
     print("\n".join(rows))
 
 
