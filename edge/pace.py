@@ -8,7 +8,6 @@ If the next glance is urgent, the pipeline goes back for them, so nothing sudden
 import math
 from collections.abc import Sequence
 from enum import Enum, auto
-from operator import mul
 
 import cv2
 import numpy as np
@@ -81,9 +80,10 @@ class Pace:
         changed = cv2.threshold(change, max(_CHANGE / boost**0.5, grain), 1, cv2.THRESH_BINARY)[1]
         count = cv2.countNonZero(changed)
         self._stirring, self._widespread = count > _FEW_CELLS, count > _WIDESPREAD * changed.size
-        for box in self._harmless:
-            left, top, right, bottom = map(round, map(mul, box, changed.shape[::-1] * 2))
-            changed[top:bottom, left:right] = 0
+        rows, columns = changed.shape
+        for left, top, right, bottom in self._harmless:
+            down = slice(round(top * rows), round(bottom * rows))
+            changed[down, round(left * columns) : round(right * columns)] = 0
         self._straying = cv2.countNonZero(changed) > _FEW_CELLS
 
     def urgent(self, t: float) -> bool:

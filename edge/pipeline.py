@@ -67,7 +67,8 @@ class Pipeline:
             pace.glance(luma, stages.light.boost)
         if self._report is None or self._thorough(stages) or pace.due(t):
             report = self._report = self._analyse(stages, frame, pace.analyse(t), raining)
-            pace.expect(t, _outlook(stages), self._harmless(stages), crowded=stages.presence.crowded)
+            crowded = stages.presence.crowded
+            pace.expect(t, _outlook(stages), self._harmless(stages, crowded), crowded=crowded)
         else:
             report = replace(self._report, t=t, events=(), rejections=())
         if not (self._thorough(stages) or stages.rain.falling(t)):
@@ -77,12 +78,12 @@ class Pipeline:
     def _thorough(self, stages: Stages) -> bool:
         return self._every_frame or stages.follower.wary
 
-    def _harmless(self, stages: Stages) -> list[Box]:
+    def _harmless(self, stages: Stages, crowded: bool) -> list[Box]:
         """Where a change can turn nothing more on."""
         # Under a privacy area, the least turn of the camera matters.
         if self._settings.privacy:
             return []
-        if stages.presence.crowded and not stages.presence.waiting:
+        if crowded and not stages.presence.waiting:
             return [(0, 0, 1, 1)]
         return [box for box in stages.in_view(stages.presence.reaches(stages.layout)) if box]
 

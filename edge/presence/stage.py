@@ -72,12 +72,11 @@ class Presence:
         waiting, tracks = self.waiting, [track for track in self.tracker.tracks if not track.hidden_s]
         if ALL in waiting or not all(track.counted for track in tracks):
             return []
-        movers = {track: track.reach for track in tracks if track.moving or not track.settled}
-        if any(
-            box.shared(other.reach) for one, box in movers.items() for other in tracks if other is not one
-        ):
+        reach = {track: track.reach for track in tracks}
+        movers = [track for track in tracks if track.moving or not track.settled]
+        if any(reach[one].shared(reach[other]) for one in movers for other in tracks if other is not one):
             return []
-        boxes = list(movers.values())
+        boxes = [reach[track] for track in movers]
         return [] if waiting and layout.touches(boxes, waiting) else boxes
 
     @property
