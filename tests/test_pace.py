@@ -19,6 +19,12 @@ def every_frame(scene, **settings):
     return watch
 
 
+def analysing_all(scene, **settings):
+    watch = Watch()
+    watch.pipeline = Pipeline(Settings(**settings), every_frame=True)
+    return watch.feed(scene)
+
+
 def looks(watch, start, end):
     return sum(start <= report.t < end for report in watch.reports)
 
@@ -60,10 +66,8 @@ def test_a_walker_far_from_every_zone_that_is_off_needs_few_frames():
 def test_a_walker_turns_on_a_narrow_zone_as_soon_as_if_every_frame_were_analysed():
     scene = list(Scene(Person(at=1, place=DOOR).walk(SOFA), seconds=7))
     zones = {"strip": {"polygon": [[0.45, 0], [0.5, 0], [0.5, 1], [0.45, 1]]}}
-    thorough = Watch(zones=zones)
-    thorough.pipeline = Pipeline(Settings(zones=zones), every_frame=True)
     (((on, _),), ((soonest, _),)) = (
-        watch.spells(zone="strip") for watch in (Watch(scene, zones=zones), thorough.feed(scene))
+        watch.spells(zone="strip") for watch in (Watch(scene, zones=zones), analysing_all(scene, zones=zones))
     )
     assert on == pytest.approx(soonest, abs=0.21)
 
@@ -84,6 +88,13 @@ def test_a_brisk_walker_who_turns_round_and_sits_is_held(at):
     assert [off for _, off in watch.spells()] == [None]
 
 
+def test_a_sitter_is_held_though_someone_came_in_as_they_sat_down():
+    sitter = Person(at=2.125, colour=(167, 34, 82)).walk(MIDDLE, WINDOW, SOFA, speed=2.2).sit(10)
+    other = Person(at=5.375, colour=(40, 160, 40)).walk(DOOR, speed=2).walk(HALL, speed=2)
+    scene = Scene(sitter, other, seconds=sitter.now, noise=12, seed=64)
+    assert [off for _, off in Watch(scene, occupancy={"clear_after_s": 1}).spells()] == [None]
+
+
 def test_fine_texture_is_not_taken_for_grain():
     gravel = np.random.default_rng(0).integers(60, 180, (240, 320), np.uint8)
     faint = gravel.copy()
@@ -95,10 +106,9 @@ def test_fine_texture_is_not_taken_for_grain():
 @pytest.mark.parametrize("noise", [8, 16])
 def test_a_grainy_picture_is_calm_too_and_still_shows_an_arrival_at_once(noise):
     scene = list(Scene(Person(at=5, place=DOOR).walk(SOFA), seconds=8, noise=noise))
-    watch, thorough = Watch(scene), Watch()
-    thorough.pipeline = Pipeline(Settings(), every_frame=True)
+    watch = Watch(scene)
     assert looks(watch, 2, 5) < 10
-    assert watch.spells()[0][0] == pytest.approx(thorough.feed(scene).spells()[0][0], abs=0.21)
+    assert watch.spells()[0][0] == pytest.approx(analysing_all(scene).spells()[0][0], abs=0.21)
 
 
 def test_no_frame_is_passed_over_in_rain():

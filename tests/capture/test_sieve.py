@@ -1,4 +1,3 @@
-import av
 import numpy as np
 import pytest
 
@@ -6,7 +5,7 @@ from edge.capture import SourceError, open_source
 from edge.capture.sieve import Sieve
 from edge.frame import MOST_PASSED
 from edge.settings.source import Source
-from tests.support.videos import write_picture, write_video
+from tests.support.videos import write_picture, write_video, zero_packets
 
 
 @pytest.mark.parametrize(("fps", "taken"), [(5, 50), (10, 100), (15, 100), (25, 100), (30, 100)])
@@ -47,11 +46,7 @@ def every_fifth(path):
 def test_a_file_that_breaks_off_among_frames_that_were_passed_over_says_so(tmp_path):
     pictures = [np.full((48, 64, 3), 100, np.uint8)] * 14
     path = write_video(tmp_path / "a.mov", pictures, codec="mjpeg", pixels="yuvj420p")
-    data = bytearray(path.read_bytes())
-    with av.open(path) as container:
-        for packet in list(container.demux())[11:14]:
-            data[packet.pos : packet.pos + packet.size] = bytes(packet.size)
-    path.write_bytes(data)
+    zero_packets(path, [11, 12, 13])
     with pytest.raises(SourceError, match=r"breaks off at 1\.0 s"):
         every_fifth(path)
 

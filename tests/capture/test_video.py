@@ -12,7 +12,7 @@ from edge.capture.sieve import Sieve
 from edge.capture.timing import Timekeeper
 from edge.errors import InputError
 from edge.settings.source import Source
-from tests.support.videos import chart, quarters, write_picture, write_video
+from tests.support.videos import chart, quarters, write_picture, write_video, zero_packets
 
 
 def read(path, **settings):
@@ -154,11 +154,7 @@ def test_a_file_cut_in_half_gives_its_frames_and_says_where_it_broke(tmp_path, n
 
 def test_damage_in_the_middle_is_passed_over_with_one_warning(tmp_path, caplog):
     path = write_video(tmp_path / "a.mov", noise(30), codec="mjpeg", pixels="yuvj420p")
-    data = bytearray(path.read_bytes())
-    with av.open(path) as container:
-        for packet in list(container.demux())[10:16:2]:
-            data[packet.pos : packet.pos + packet.size] = bytes(packet.size)
-    path.write_bytes(data)
+    zero_packets(path, [10, 12, 14])
     frames = read(path)
     assert (len(frames), frames[-1].t) == (27, 2.9)
     assert [record.message for record in caplog.records] == [
@@ -168,13 +164,8 @@ def test_damage_in_the_middle_is_passed_over_with_one_warning(tmp_path, caplog):
 
 @pytest.mark.parametrize("damaged", [[24], [26], [28], [29], [27, 28, 29]])
 def test_damage_near_the_end_means_the_same_on_every_core_as_on_one(tmp_path, damaged):
-    path = write_video(tmp_path / "a.avi", noise(30), codec="mpeg4")
-    data = path.read_bytes()
-    with av.open(path) as container:
-        packets = [bytes(packet) for packet in container.demux()]
-    for index in damaged:
-        data = data.replace(packets[index], bytes(len(packets[index])))
-    path.write_bytes(data)
+    path = write_video(tmp_path / "a.mp4", noise(30), codec="mpeg4")
+    zero_packets(path, damaged)
     frames = []
     with pytest.raises(SourceError, match="breaks off") if 29 in damaged else nullcontext():
         frames.extend(open_source(Source(url=str(path)), replay=True))

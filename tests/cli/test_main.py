@@ -37,7 +37,10 @@ def test_help_loads_no_heavy_library(command):
     ("arguments", "cause"),
     [
         (["analyze", "no such.mp4"], "no such.mp4: No such file"),
-        (["analyze", "admin:hunter2@127.0.0.1/stream"], "address begins with rtsp://"),
+        (
+            ["analyze", "admin:hunter2@127.0.0.1/stream"],
+            "No such file or directory; a camera's address begins with rtsp://",
+        ),
         (["run", "--broker", "http://127.0.0.1"], "the command line: mqtt.broker: must look like"),
         (["analyze", "a.mp4", "rtsp://admin:hunter2@127.0.0.1/"], "unexpected extra argument"),
         (["analyse"], "No such command"),

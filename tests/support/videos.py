@@ -63,3 +63,13 @@ def write_sequence(folder, scene, first=1, scored_from=None):
         write_picture(folder / "groundtruth" / f"gt{number:06d}.png", scene.mask(frame.t))
     (folder / "temporalROI.txt").write_text(f"{scored_from or first} {number}\n")
     return folder
+
+
+def zero_packets(path, numbers):
+    """Damage these pictures of a MOV or MP4 file, where a packet's position is that of its data."""
+    data = bytearray(path.read_bytes())
+    with av.open(path) as container:
+        packets = list(container.demux())
+    for packet in (packets[number] for number in numbers):
+        data[packet.pos : packet.pos + packet.size] = bytes(packet.size)
+    path.write_bytes(data)
