@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
-Develop = Callable[[float], "Frame | None"]
+Decode = Callable[[float], "Frame | None"]
 """Makes the frame of a given time, or None if it proves damaged. Frames nobody wants are never made."""
 MOST_PASSED = 4
 """Each holds a decoded picture, or a buffer of the camera's."""
@@ -30,12 +30,12 @@ class Frame:
     """False where black is 16 and white is 235."""
     enlarge: "Callable[[], Frame] | None" = None
     """Gives the same moment and view in more pixels, from a camera that captures both."""
-    passed: tuple[tuple[float, Develop], ...] = ()
+    passed: tuple[tuple[float, Decode], ...] = ()
     """The pictures that were passed over since the last frame, each with its seconds before this one."""
 
     def look_back(self) -> "Iterator[Frame]":
         """Make the frames that were passed over."""
-        return filter(None, (develop(self.t - before) for before, develop in self.passed))
+        return filter(None, (decode(self.t - before) for before, decode in self.passed))
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ import numpy as np
 
 from edge.capture.simulated import MIDDLE, NEAR, Person, Scene, Shake, Turn
 from edge.frame import Frame
-from edge.pantilt.follower import Follower, warm_up
-from edge.pantilt.geometry import Pose
-from edge.pictures.convert import to_bgr
-from edge.pipeline import Pipeline
+from edge.outputs.pictures.convert import to_bgr
+from edge.pantilt.pose.geometry import Pose
+from edge.pantilt.registration import Registration, warm_up
+from edge.pipeline.pipeline import Pipeline
 from edge.settings.schema import Settings
 
 SECONDS = 60
@@ -59,7 +59,7 @@ def follow(frames: list[Frame]) -> tuple[list[Pose], float]:
     """The pose of each frame, and the mean milliseconds that the pipeline spent on finding it."""
     pipeline = Pipeline(Settings(), every_frame=True)
     times: list[float] = []
-    with patch.object(Follower, "place", timed(Follower.place, times)):
+    with patch.object(Registration, "place", timed(Registration.place, times)):
         poses = [pipeline.process(frame).view.pose for frame in frames]
     return poses, fmean(times) * 1e3
 

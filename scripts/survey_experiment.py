@@ -19,7 +19,7 @@ from edge.background import create_model, vibe
 from edge.background.detector import Detector
 from edge.background.model import Model
 from edge.frame import Bytes
-from edge.planes import Planes
+from edge.kernels.planes import Planes
 
 Masks = NDArray[np.bool_]
 

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.cleanup import clean
-from edge.majority import HALF, MARGIN, vote
+from edge.background.cleanup import clean
+from edge.kernels.majority import HALF, MARGIN, vote
 
 
 def mask_of(*boxes):

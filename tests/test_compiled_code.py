@@ -8,7 +8,7 @@ import pytest
 
 from edge import create_detector
 from edge.background import CORE_METHODS
-from edge.pipeline import warm_up
+from edge.pipeline.pipeline import warm_up
 from edge.settings.load import load_settings
 from tests.support.compiled import byte_loops, floating_point, llvm_of
 
@@ -19,7 +19,7 @@ KERNELS = {
     "background.vibe.seed": 2,
     "background.vibe.classify": 4,
     "background.vibe.renew": 1,
-    "reduce._expand_range": 1,
+    "kernels.reduce._expand_range": 1,
     "light.gain.compensate": 2,
     "light.reference.take": 1,
     "light.reference.creep": 1,
@@ -27,7 +27,7 @@ KERNELS = {
     "presence.cells._note_foreground": 1,
     "background.hybrid_kernels.compare_texture": 1,
     "background.hybrid_kernels.score": 4,
-    "majority.vote": 2,
+    "kernels.majority.vote": 2,
     "background.hybrid_kernels.follow": 2,
     "background.hybrid_kernels.age": 1,
     "background.hybrid_kernels.seed": 4,

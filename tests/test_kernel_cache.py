@@ -8,8 +8,9 @@ import pytest
 
 FILES = {
     "limits": "STEP = 1",
-    "deep": "from edge.jit import inline\n@inline\ndef scale(x):\n    return x * 10",
-    "helper": "import deep\nfrom edge.jit import inline\n@inline\ndef helped(x):\n    return deep.scale(x)",
+    "deep": "from edge.kernels.jit import inline\n@inline\ndef scale(x):\n    return x * 10",
+    "helper": "import deep\nfrom edge.kernels.jit import inline\n"
+    "@inline\ndef helped(x):\n    return deep.scale(x)",
     "lane": """
 from numba.extending import intrinsic
 @intrinsic
@@ -18,7 +19,7 @@ def join(_, a, b):
 """,
     "main": """
 import numpy as np
-from edge.jit import kernel
+from edge.kernels.jit import kernel
 from helper import helped
 from lane import join
 from limits import STEP

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from edge import lanes
+from edge.kernels import lanes
 
 A, B = np.indices((256, 256)).reshape(2, -1)
 PLAIN = {

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge.redact import redact
+from edge.runtime.redact import redact
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ class Chance:
         return self._lots
 
     def key(self) -> int:
-        """A new key for `edge.lanes.scramble`."""
+        """A new key for `edge.kernels.lanes.scramble`."""
         self._key = (self._key + 1) % 2**62
         return self._key
 

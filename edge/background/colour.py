@@ -3,8 +3,8 @@
 import numpy as np
 
 from edge.frame import Bytes
-from edge.jit import inline, row_kernel
-from edge.lanes import Byte
+from edge.kernels.jit import inline, row_kernel
+from edge.kernels.lanes import Byte
 
 _HALF = 128
 _NEUTRAL = 128 * 256 + 127

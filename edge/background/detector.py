@@ -7,7 +7,7 @@ from edge.background import colour
 from edge.background.model import Model
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.planes import Planes, allocate
+from edge.kernels.planes import Planes, allocate
 
 MAX_SIDE = 8192
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from edge.background.model import MAX_STEPS, STEPS_PER_S, Model
 from edge.frame import Bytes
-from edge.planes import Plane, Planes
+from edge.kernels.planes import Plane, Planes
 
 
 class Driver:

@@ -15,7 +15,6 @@ five seconds, is never lost; the ghosts of such backgrounds are known by their o
 
 import numpy as np
 
-from edge import majority
 from edge.background import hybrid_ghosts as ghosts
 from edge.background import hybrid_kernels as kernels
 from edge.background.chance import Chance, Seed, renewals
@@ -23,7 +22,8 @@ from edge.background.model import MAX_STEPS
 from edge.background.stacks import stack
 from edge.background.vibe import Count, Radius, Subsampling, renew
 from edge.frame import Bytes
-from edge.planes import Plane, Planes
+from edge.kernels import majority
+from edge.kernels.planes import Plane, Planes
 
 _NEEDED_POINTS = 42
 """Of 75. More than half, because texture spills a pixel beyond an object."""

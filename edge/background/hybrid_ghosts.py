@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from edge.background.hybrid_kernels import STEADY
 from edge.frame import Bytes
-from edge.jit import inline, row_kernel
+from edge.kernels.jit import inline, row_kernel
 
 _SHORTEST_OUTLINE = 12
 _REACH = 2

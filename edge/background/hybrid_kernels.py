@@ -7,8 +7,8 @@ spares them the cost of starting a loop for every row.
 import numpy as np
 
 from edge.frame import Bytes
-from edge.jit import inline, row_kernel
-from edge.lanes import (
+from edge.kernels.jit import inline, row_kernel
+from edge.kernels.lanes import (
     Byte,
     below,
     both,

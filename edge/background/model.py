@@ -11,7 +11,7 @@ A mask is a C-contiguous uint8 array (rows, columns) of 0 and 255. Their size ma
 from typing import Protocol
 
 from edge.frame import Bytes
-from edge.planes import Plane, Planes
+from edge.kernels.planes import Plane, Planes
 
 STEPS_PER_S = 25
 """The frame rate that the papers' learning rates assume."""

@@ -15,9 +15,21 @@ from pydantic import Field
 
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.jit import inline, row_kernel
-from edge.lanes import Byte, at_least, below, both, distance, either, least, most, plus, towards, unless
-from edge.planes import Plane, Planes
+from edge.kernels.jit import inline, row_kernel
+from edge.kernels.lanes import (
+    Byte,
+    at_least,
+    below,
+    both,
+    distance,
+    either,
+    least,
+    most,
+    plus,
+    towards,
+    unless,
+)
+from edge.kernels.planes import Plane, Planes
 
 Level = Annotated[int, Field(ge=1, le=255)]
 

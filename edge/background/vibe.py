@@ -16,9 +16,9 @@ from edge.background.model import MAX_STEPS
 from edge.background.stacks import middle
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.jit import inline, row_kernel
-from edge.lanes import Byte, at_least, below, both, choose, distance, either, minus, scramble, unless
-from edge.planes import Plane, Planes
+from edge.kernels.jit import inline, row_kernel
+from edge.kernels.lanes import Byte, at_least, below, both, choose, distance, either, minus, scramble, unless
+from edge.kernels.planes import Plane, Planes
 
 Count = Annotated[int, Field(ge=1, le=64)]
 Radius = Annotated[int, Field(ge=1, le=255)]

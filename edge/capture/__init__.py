@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from edge.capture.csi import CSI_URL, find_csi_camera, open_csi
 from edge.capture.source import Source, SourceError
 from edge.errors import InputError
-from edge.redact import redact
+from edge.runtime.redact import redact
 from edge.settings.source import Source as SourceSettings
 
 __all__ = ["Source", "SourceError", "open_source"]

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from edge.capture.decoding import SIZE_LIMIT, Converter, packet_of
-from edge.capture.source import Recording, Shots
+from edge.capture.source import LazyFrames, Recording
 from edge.frame import Frame
 from edge.settings.source import MAX_SIDE
 from edge.settings.source import Source as SourceSettings
@@ -64,7 +64,7 @@ class Folder(Recording):
         """The file that the frame of this time came from."""
         return self.files[round(t * self.fps) % len(self.files)]
 
-    def _play(self) -> Shots:
+    def _play(self) -> LazyFrames:
         for index, file in enumerate(self.files):
             yield index / self.fps, partial(self._read, file)
         self._report_unreadable()

@@ -21,7 +21,7 @@ import numpy as np
 from edge.capture.csi import i420, scaled
 from edge.capture.live import LiveSource
 from edge.capture.source import CAMERA_FPS
-from edge.frame import Bytes, Develop
+from edge.frame import Bytes, Decode
 from edge.settings.source import Source as SourceSettings
 
 LAUNCHER = "gst-launch-1.0"
@@ -47,7 +47,7 @@ class JetsonCamera(LiveSource):
         self._sensor = ["nvarguscamerasrc", f"sensor-id={number}", "sensor-mode=0"]
         self._said: deque[bytes] = deque(maxlen=64)
 
-    def _capture(self) -> Generator[Develop | None, None, None]:
+    def _capture(self) -> Generator[Decode | None, None, None]:
         # systemd sends this to the children too, and it would kill one in mid-capture, which can leave
         # Argus stuck. They inherit this thread's mask; the daemon takes the signal on its other threads.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])

@@ -12,9 +12,9 @@ from collections.abc import Generator
 from contextlib import closing
 from functools import partial
 
-from edge.capture.sieve import Shot, Sieve
-from edge.capture.source import Shots, Source
-from edge.frame import Develop
+from edge.capture.gate import FrameGate, LazyFrame
+from edge.capture.source import LazyFrames, Source
+from edge.frame import Decode
 from edge.settings.source import Source as SourceSettings
 
 START_TIMEOUTS = 3
@@ -30,13 +30,13 @@ class LiveSource(Source):
     def __init__(self, name: str, settings: SourceSettings) -> None:
         super().__init__(name, settings)
         self._news = threading.Condition()
-        self._newest: Shot | None = None
+        self._newest: LazyFrame | None = None
         self._failure: Exception | None = None
         self._pictured_at = -math.inf
         self._thread: threading.Thread | None = None
 
     @abstractmethod
-    def _capture(self) -> Generator[Develop | None, None, None]:
+    def _capture(self) -> Generator[Decode | None, None, None]:
         """In a thread of its own: connect, and yield each picture as it arrives. None is no picture."""
 
     def _captured_at(self) -> float:
@@ -56,25 +56,25 @@ class LiveSource(Source):
         with self._news:
             self._news.wait_for(lambda: self._closed, seconds)
 
-    def _drain(self, sieve: Sieve) -> None:
+    def _drain(self, gate: FrameGate) -> None:
         failure: Exception = self._error("the stream ended")
         start = None
         try:
             with closing(self._capture()) as pictures:
-                for develop in pictures:
+                for decode in pictures:
                     if self._closed:
                         break
-                    if develop:
+                    if decode:
                         taken = self._captured_at()
                         start = taken if start is None else start
-                        self._post(sieve.sift(taken - start, partial(self._make, develop)))
+                        self._post(gate.admit(taken - start, partial(self._make, decode)))
         except Exception as error:
             failure = error
         with self._news:
             self._failure = failure
             self._news.notify_all()
 
-    def _post(self, shot: Shot | None) -> None:
+    def _post(self, shot: LazyFrame | None) -> None:
         """A picture that is not wanted only shows that the camera is alive, and wakes nobody."""
         self._pictured_at = time.monotonic()
         if shot:
@@ -83,10 +83,10 @@ class LiveSource(Source):
                 self._newest = self._newest if self._newest and not self._newest[0] else shot
                 self._news.notify_all()
 
-    def _shots(self, sieve: Sieve) -> Shots:
+    def _shots(self, gate: FrameGate) -> LazyFrames:
         if self._closed:
             return
-        self._thread = threading.Thread(target=self._drain, args=(sieve,), name="capture", daemon=True)
+        self._thread = threading.Thread(target=self._drain, args=(gate,), name="capture", daemon=True)
         self._thread.start()
         patience = self._settings.timeout_s * START_TIMEOUTS
         try:
@@ -98,7 +98,7 @@ class LiveSource(Source):
         finally:
             self._closed = True
 
-    def _take(self, patience: float) -> Shot | None:
+    def _take(self, patience: float) -> LazyFrame | None:
         with self._news:
             left = patience
             while not self._news.wait_for(lambda: self._newest or self._failure or self._closed, left):

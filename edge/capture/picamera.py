@@ -20,7 +20,7 @@ import numpy as np
 from edge.capture.csi import i420, scaled
 from edge.capture.live import LiveSource
 from edge.capture.source import CAMERA_FPS, flip, turn
-from edge.frame import MOST_PASSED, Bytes, Develop, Frame
+from edge.frame import MOST_PASSED, Bytes, Decode, Frame
 from edge.settings.source import Source as SourceSettings
 
 log = logging.getLogger(__name__)
@@ -41,14 +41,14 @@ class PiCamera(LiveSource):
         self._exposed_at = 0.0
         self._flips_left = False, False
 
-    def _capture(self) -> Generator[Develop | None, None, None]:
+    def _capture(self) -> Generator[Decode | None, None, None]:
         picamera2, libcamera = self._import()
         with self._open(picamera2.Picamera2) as camera:
             streams = self._start(camera, libcamera)
             lender = _Lender(picamera2.MappedArray, streams)
             while request := self._next_request(camera, lender):
                 self._exposed_at = request.get_metadata()["SensorTimestamp"] / 1e9
-                yield partial(_develop, streams, lender.lend(request))
+                yield partial(_decode, streams, lender.lend(request))
 
     def _captured_at(self) -> float:
         return self._exposed_at
@@ -169,7 +169,7 @@ def _close(camera: Any) -> None:
         os.close(camera.notifyme_w)
 
 
-def _develop(streams: dict[str, Any], buffers: list[Bytes], t: float) -> Frame:
+def _decode(streams: dict[str, Any], buffers: list[Bytes], t: float) -> Frame:
     small, *large = (
         i420(buffer, stream["size"], stream["stride"], t, full_range=True)
         for buffer, stream in zip(buffers, streams.values(), strict=True)

@@ -11,17 +11,17 @@ from typing import Any, TypeVar
 
 import cv2
 
-from edge.capture.sieve import Shot, Sieve
+from edge.capture.gate import FrameGate, LazyFrame
 from edge.errors import InputError
-from edge.frame import Bytes, Develop, Frame
-from edge.redact import redact
+from edge.frame import Bytes, Decode, Frame
+from edge.runtime.redact import redact
 from edge.settings.source import MAX_SIDE, MIN_SIDE
 from edge.settings.source import Source as SourceSettings
 
 CAMERA_FPS = 10
 _TURNS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
-Shots = Generator[Shot, None, None]
+LazyFrames = Generator[LazyFrame, None, None]
 AnySource = TypeVar("AnySource", bound="Source")
 
 
@@ -49,17 +49,17 @@ class Source(ABC):
         self._closed = False
         self._making = threading.Lock()
 
-    def frames(self, sieve: Sieve | None = None) -> Iterator[Frame]:
-        """Yield upright frames: all, or those that the sieve lets through."""
-        with closing(self._shots(sieve or Sieve())) as shots:
-            for t, develop in shots:
+    def frames(self, gate: FrameGate | None = None) -> Iterator[Frame]:
+        """Yield upright frames: all, or those that the gate lets through."""
+        with closing(self._shots(gate or FrameGate())) as shots:
+            for t, decode in shots:
                 if self._closed:
                     return
-                if frame := develop(t):
+                if frame := decode(t):
                     self._check_size(*frame.y.shape)
                     yield frame
                 # They hold the pictures that were passed over, which may be a camera's buffers.
-                del develop, frame
+                del decode, frame
 
     def close(self) -> None:
         """End the iteration. Any thread may call this."""
@@ -75,13 +75,13 @@ class Source(ABC):
         self.close()
 
     @abstractmethod
-    def _shots(self, sieve: Sieve) -> Shots:
-        """Yield the time of each frame that the sieve lets through, and the means to make it."""
+    def _shots(self, gate: FrameGate) -> LazyFrames:
+        """Yield the time of each frame that the gate lets through, and the means to make it."""
 
-    def _make(self, develop: Develop, t: float) -> Frame | None:
+    def _make(self, decode: Decode, t: float) -> Frame | None:
         # Those passed over are made on the pipeline's thread, with the same decoder.
         with self._making:
-            frame = develop(t)
+            frame = decode(t)
         return frame and self._orient(frame)
 
     def _error(self, problem: str) -> SourceError:
@@ -104,32 +104,32 @@ class Recording(Source):
     _eager = False
     """Whether a picture is made even if it is passed over, so that its damage is found."""
 
-    def _shots(self, sieve: Sieve) -> Shots:
+    def _shots(self, gate: FrameGate) -> LazyFrames:
         try:
             with closing(self._passes()) as shots:
-                for t, develop in shots:
+                for t, decode in shots:
                     if self._closed:
                         return
-                    if shot := sieve.sift(t, partial(self._make, develop), eager=self._eager):
+                    if shot := gate.admit(t, partial(self._make, decode), eager=self._eager):
                         yield shot
         except SourceError:
-            yield from sieve.remainder()
+            yield from gate.remainder()
             raise
-        yield from sieve.remainder()
+        yield from gate.remainder()
 
-    def _passes(self) -> Shots:
+    def _passes(self) -> LazyFrames:
         start = 0.0
         while True:
             t = 0.0
             with closing(self._play()) as shots:
-                for t, develop in shots:
-                    yield start + t, develop
+                for t, decode in shots:
+                    yield start + t, decode
             if not self._settings.loop:
                 return
             start += t + 1 / (self.fps or CAMERA_FPS)
 
     @abstractmethod
-    def _play(self) -> Shots:
+    def _play(self) -> LazyFrames:
         """Yield one pass, from time 0."""
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 import av
 from av.container import InputContainer
 
-from edge.capture.arrears import Arrears
+from edge.capture.backlog import DecodeBacklog
 from edge.capture.decoding import (
     INDEPENDENT,
     SIZE_LIMIT,
@@ -22,8 +22,8 @@ from edge.capture.decoding import (
 )
 from edge.capture.live import LiveSource
 from edge.errors import InputError
-from edge.frame import Develop, Frame
-from edge.redact import redact
+from edge.frame import Decode, Frame
+from edge.runtime.redact import redact
 from edge.settings.source import Source as SourceSettings
 
 SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "tcp", "udp", "srt")
@@ -48,7 +48,7 @@ class DecodedSource(LiveSource):
     @abstractmethod
     def _connect(self) -> InputContainer: ...
 
-    def _capture(self) -> Generator[Develop | None, None, None]:
+    def _capture(self) -> Generator[Decode | None, None, None]:
         self._last_heard = time.monotonic()
         try:
             with self._connect() as container:
@@ -63,14 +63,14 @@ class DecodedSource(LiveSource):
             return f"no answer for {self._settings.timeout_s:g} s"
         return _CAUSES.get(type(error), str(error.strerror))
 
-    def _receive(self, container: InputContainer) -> Generator[Develop | None, None, None]:
+    def _receive(self, container: InputContainer) -> Generator[Decode | None, None, None]:
         stream = video_stream(container)
         if stream is None:
             raise self._error("it sends no video that can be decoded")
         decoder = stream.codec_context
         decoder.thread_count = 1
         independent = decoder.name in INDEPENDENT
-        last_stamp, arrears, tick_s = None, Arrears(), float(stream.time_base or 0)
+        last_stamp, backlog, tick_s = None, DecodeBacklog(), float(stream.time_base or 0)
         packets = container.demux(stream)
         # A file or playlist on a web server arrives as fast as the network can carry it.
         if container.format.name == "hls" or (container.duration and container.format.name != "rtsp"):
@@ -86,9 +86,9 @@ class DecodedSource(LiveSource):
                 yield partial(self._decode_late, decoder, packet_of(bytes(packet)))
             elif independent:
                 yield None
-            elif arrears.admits(packet.dts and packet.dts * tick_s, key=packet.is_keyframe):
+            elif backlog.admits(packet.dts and packet.dts * tick_s, key=packet.is_keyframe):
                 pictures = _decode(decoder, packet)
-                arrears.spend(time.monotonic() - self._last_heard)
+                backlog.spend(time.monotonic() - self._last_heard)
                 yield partial(self._converter.frame, pictures[-1]) if pictures and not frozen else None
             else:
                 self.dropped += 1

@@ -11,7 +11,7 @@ from av.container import InputContainer
 
 from edge.capture.decoding import SIZE_LIMIT, Converter, Packet, open_input, video_stream
 from edge.capture.reader import USUAL_FPS, Reader
-from edge.capture.source import Recording, Shots
+from edge.capture.source import LazyFrames, Recording
 from edge.capture.timing import Timekeeper
 from edge.frame import Frame
 from edge.settings.source import Source as SourceSettings
@@ -56,7 +56,7 @@ class VideoFile(Recording):
             raise self._error("holds no video that can be decoded")
         return stream
 
-    def _play(self) -> Shots:
+    def _play(self) -> LazyFrames:
         t, keeper = None, Timekeeper(1 / (self.fps or USUAL_FPS))
         quiet_until = 0.0
         with closing(self._readers()) as readers:
@@ -67,11 +67,11 @@ class VideoFile(Recording):
                         quiet_until = t + _WARN_EVERY_S
                         log.warning("%s: passed over damaged video before %.1f s", self.name, t)
                     reader.damaged = False
-                    yield t, partial(self._develop, reader, item)
+                    yield t, partial(self._decode, reader, item)
         if t is None:
             raise self._error("holds no frame that can be decoded")
         # An independent picture may not have been decoded yet, and the last tells whether the file is whole.
-        if not self._make(partial(self._develop, reader, item), t):
+        if not self._make(partial(self._decode, reader, item), t):
             reader.broken, t = True, reader.decoded_until
         if reader.broken:
             raise self._error(f"breaks off at {t:.1f} s: the rest is missing or damaged")
@@ -85,7 +85,7 @@ class VideoFile(Recording):
             with self._open() as container:
                 yield Reader(container, self._stream(container), after=after)
 
-    def _develop(self, reader: Reader, item: "av.VideoFrame | Packet", t: float) -> Frame | None:
+    def _decode(self, reader: Reader, item: "av.VideoFrame | Packet", t: float) -> Frame | None:
         pictures = [item] if isinstance(item, av.VideoFrame) else reader.decode(item)
         if not pictures:
             return None

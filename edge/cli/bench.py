@@ -50,7 +50,7 @@ def bench(
     from edge.background import CORE_METHODS, METHODS, create_model
     from edge.evaluation import speed, tables
     from edge.install.vectors import vector_bytes
-    from edge.redact import redact
+    from edge.runtime.redact import redact
     from edge.settings.load import load_settings
 
     shapes = dict.fromkeys(map(_parse_size, sizes or _SIZES))

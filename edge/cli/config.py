@@ -21,9 +21,9 @@ def config(
 
     Without --config, this reads what `setup` wrote. Passwords are hidden.
     """
+    from edge.cli.show import as_toml, stored_stack
     from edge.install.service import Service, saved_file
     from edge.settings.catalog import public
-    from edge.settings.show import as_toml, stored_stack
 
     config = saved_file(config, instance)
     if service := Service.of(config):

@@ -34,7 +34,7 @@ def _free_port(config: Path | None, given: list[str]) -> list[str]:
     web = load_settings(config, given).web
     if not web.enabled or "port" in web.model_fields_set:
         return []
-    from edge.web.ports import reserve
+    from edge.outputs.web.ports import reserve
 
     web.required_password()  # An open address without one is refused before anything listens on it.
     return [f"web.port={reserve(web.host, web.port)}"]

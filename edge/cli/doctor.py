@@ -11,7 +11,7 @@ import click
 
 from edge.cli.options import instance_option, settings_options
 from edge.errors import InputError
-from edge.redact import redact
+from edge.runtime.redact import redact
 
 if TYPE_CHECKING:
     from edge.install.checks import Findings

@@ -25,7 +25,7 @@ def forget(
     Without DEVICE_ID it is this one. Without --broker or --config, the broker is the one that `setup` saved.
     """
     from edge.install.service import saved_file
-    from edge.mqtt.forget import forget_device
+    from edge.outputs.mqtt.forget import forget_device
     from edge.settings.load import load_settings
 
     given = [*overrides, *assignments({"device.id": device_id, "mqtt.broker": broker})]

@@ -19,7 +19,7 @@ from edge.cli.forget import forget
 from edge.cli.run import run
 from edge.cli.setup import setup
 from edge.errors import InputError
-from edge.redact import redact
+from edge.runtime.redact import redact
 
 MISTAKE = 2
 INTERRUPTED = 130

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from edge.cli.options import assignments, broker_option, settings_options
-from edge.footprint import lasting
+from edge.runtime.footprint import lasting
 
 
 @click.command()

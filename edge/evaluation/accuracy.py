@@ -10,14 +10,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge import create_detector, pipeline
+from edge import create_detector
 from edge.capture.folder import Folder
 from edge.errors import InputError
 from edge.evaluation.dataset import LabelledSequence, read_grey
 from edge.evaluation.measures import Counts, Measures, average
 from edge.frame import Bytes, Frame
-from edge.pictures.convert import to_bgr
-from edge.pictures.overlays import mask_at
+from edge.outputs.pictures.convert import to_bgr
+from edge.outputs.pictures.overlays import mask_at
+from edge.pipeline import pipeline
 from edge.settings.schema import Settings
 from edge.settings.source import Source as SourceSettings
 

@@ -15,7 +15,7 @@ from edge.background.model import Model
 from edge.capture import open_source
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.pictures.convert import to_bgr
+from edge.outputs.pictures.convert import to_bgr
 from edge.settings.source import Source
 
 Size = tuple[int, int]

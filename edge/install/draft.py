@@ -9,7 +9,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from edge.errors import InputError
-from edge.service.store import write_atomically
+from edge.runtime.store import write_atomically
 from edge.settings.load import Layer, parse_key, read_file, resolve, with_profile
 from edge.settings.schema import Settings
 from edge.settings.tree import Tree, find, leaves, merge, nest

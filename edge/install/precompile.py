@@ -4,7 +4,7 @@ import sys
 
 from edge.errors import InputError
 from edge.install.service import configured
-from edge.pipeline import warm_up
+from edge.pipeline.pipeline import warm_up
 from edge.settings.load import load_settings
 
 

@@ -20,9 +20,9 @@ def try_camera(settings: Settings) -> str:
 
 
 def try_broker(settings: Settings) -> str:
-    from edge.mqtt.dialer import Dialer
+    from edge.outputs.mqtt.connector import Connector
 
-    dialer = Dialer(settings.mqtt)
+    connector = Connector(settings.mqtt)
     # Under the daemon's own id, this would throw the daemon off the broker.
-    dialer.connect(f"edgewatch-try-{uuid.uuid4().hex[:8]}").leave()
-    return f"{dialer.name} accepts the login"
+    connector.connect(f"edgewatch-try-{uuid.uuid4().hex[:8]}").leave()
+    return f"{connector.name} accepts the login"

@@ -15,8 +15,8 @@ from edge.install import access, board
 from edge.install.draft import Draft
 from edge.install.service import Service, configured
 from edge.install.trials import try_broker, try_camera
-from edge.mqtt.topics import device_root
-from edge.redact import redact
+from edge.outputs.mqtt.topics import device_root
+from edge.runtime.redact import redact
 from edge.settings.load import load_settings, parse_key, profiles
 from edge.settings.names import default_id
 from edge.settings.service import broker_address

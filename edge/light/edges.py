@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.jit import inline, kernel
-from edge.lanes import at_least, both, unless
+from edge.kernels.jit import inline, kernel
+from edge.kernels.lanes import at_least, both, unless
 
 CELL = 4
 """Pixels along one side of a cell."""

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.jit import kernel, row_kernel
-from edge.lanes import distance, least
+from edge.kernels.jit import kernel, row_kernel
+from edge.kernels.lanes import distance, least
 
 _ROW_STEP = 6
 _BEND_BINS = 256

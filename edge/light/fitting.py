@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from edge.frame import Bytes
+from edge.kernels.reduce import cell_means, halve, mask_of
 from edge.light import edges, gain
 from edge.light.planes import Known
-from edge.reduce import cell_means, halve, mask_of
 
 # A change of log gain between two frames that only a switch can make.
 _SWITCH = 0.18

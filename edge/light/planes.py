@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.frame import Bytes
+from edge.kernels.planes import Plane, Planes
 from edge.light.gain import PATCH, Field
-from edge.planes import Plane, Planes
 
 PLANES = (
     Plane("reference", depth=3, carried=True, smooth=True),

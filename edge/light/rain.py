@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from edge.frame import Bytes
-from edge.jit import kernel
+from edge.kernels.jit import kernel
 
 _FLASH = 24
 _ROW_STEP = 8

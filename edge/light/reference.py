@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.jit import kernel, row_kernel
-from edge.lanes import choose, either, least, towards, unless
+from edge.kernels.jit import kernel, row_kernel
+from edge.kernels.lanes import choose, either, least, towards, unless
 from edge.light.edges import CELL
 
 ERAS_PER_UNIT = 24

@@ -13,20 +13,20 @@ import cv2
 import numpy as np
 
 from edge.frame import Bytes, Timing
+from edge.kernels.reduce import NEUTRAL, cell_means, halve, mask_of
 from edge.light import edges, reference
 from edge.light.daylight import Daylight
-from edge.light.doubts import Doubts
 from edge.light.exposure import Exposure
 from edge.light.fitting import Pyramid, fit, relit
+from edge.light.monitor import ReferenceMonitor
 from edge.light.planes import Known
-from edge.reduce import NEUTRAL, cell_means, halve, mask_of
 
 _CREEP_S = 0.19
 _REFRESH_S = 30.0
 
 
 @dataclass(frozen=True)
-class Scene:
+class Window:
     """One frame in the window, and what the other stages know of it."""
 
     picture: Bytes
@@ -63,16 +63,16 @@ class Light:
         self.era = reference.FIRST_ERA
         self.boost = 1.0
         """How much a dim picture, and its noise, is amplified."""
-        self._daylight, self._doubts = Daylight(), Doubts()
+        self._daylight, self._monitor = Daylight(), ReferenceMonitor()
         self._crept_at = self._refreshed_at = -math.inf
         self._grey: bool | None = None
 
-    def relight(self, known: Known, scene: Scene, exposure: Exposure, timing: Timing) -> Lit | None:
+    def relight(self, known: Known, scene: Window, exposure: Exposure, timing: Timing) -> Lit | None:
         """Returns None where many edges change at once, out of stillness. Most such frames are damaged."""
-        now, doubts, t = Pyramid.of(scene.picture), self._doubts, timing.t
+        now, monitor, t = Pyramid.of(scene.picture), self._monitor, timing.t
         was_grey, self._grey = self._grey, now.grey
         if era := self._daylight.swap(known, exposure.mean, grey=self._grey):
-            self.era, doubts.restored_at, doubts.switched_at = era, t, t
+            self.era, monitor.restored_at, monitor.switched_at = era, t, t
         reseed, fresh = self._welcome(known, scene)
         reseed = scene.seen if era else reseed
         valid = scene.seen_cells if fresh is None else cell_means(scene.seen & ~fresh)
@@ -81,13 +81,13 @@ class Light:
         free = mask_of((valid == 255) & (cell_means(scene.held) == 0))
         changed, jumped = fit(now, known, valid, free, warped=scene.warped)
         if (jumped or was_grey != self._grey) and not starting:
-            doubts.switched_at = t
+            monitor.switched_at = t
         upset = cv2.countNonZero(changed & free) / max(cv2.countNonZero(free), 1)
-        if reseed is None and scene.still and doubts.glitch(upset, timing):
+        if reseed is None and scene.still and monitor.glitch(upset, timing):
             return None
-        doubts.believe(upset)
+        monitor.believe(upset)
         picture = self._compensate(known, scene.picture, fresh, exposure)
-        lit = Lit(picture, halve(now.half), changed, reseed, doubts.switched_at == t, bool(era), self.boost)
+        lit = Lit(picture, halve(now.half), changed, reseed, monitor.switched_at == t, bool(era), self.boost)
         return self._reconsider(known, scene, lit, valid, exposure, t) if scene.sharp else lit
 
     def learn(self, known: Known, lit: Lit, held: Bytes, unseen: Bytes, t: float) -> None:
@@ -116,7 +116,7 @@ class Light:
         scene[1:, known.eras == 0] = NEUTRAL
         return relit(scene, -known.field)
 
-    def _welcome(self, known: Known, scene: Scene) -> tuple[Bytes | None, Bytes | None]:
+    def _welcome(self, known: Known, scene: Window) -> tuple[Bytes | None, Bytes | None]:
         """Ready the ground that has come into view. Returns what must be reseeded, and what is wholly new."""
         eras, smeared, seen = known.eras, known.smeared, scene.seen
         if scene.warped and scene.sharp and cv2.countNonZero(smeared):
@@ -144,23 +144,23 @@ class Light:
         return picture
 
     def _reconsider(
-        self, known: Known, scene: Scene, lit: Lit, valid: Bytes, exposure: Exposure, t: float
+        self, known: Known, scene: Window, lit: Lit, valid: Bytes, exposure: Exposure, t: float
     ) -> Lit:
         """Rebase, if relighting has failed or gone too far."""
-        if self._doubts.misfit(t):
+        if self._monitor.misfit(t):
             picture = self._rebase(known, scene, scene.held, exposure.boost)
-        elif self._doubts.strained(known.field, self.boost, t, still=scene.still):
+        elif self._monitor.strained(known.field, self.boost, t, still=scene.still):
             # The old reference still fits, so a changed edge is someone arriving, who must not be learned.
             picture = self._rebase(
                 known, scene, scene.held | _around(lit.edges, scene.held.shape), self.boost
             )
         else:
             return lit
-        self._doubts.settle(t)
+        self._monitor.settle(t)
         changed = edges.compare(halve(picture[0]), halve(known.reference[0]), 1, valid, warped=scene.warped)
         return Lit(picture, lit.unlit, changed, scene.seen, switched=True, rebased=True, boost=self.boost)
 
-    def _rebase(self, known: Known, scene: Scene, kept: Bytes, boost: float) -> Bytes:
+    def _rebase(self, known: Known, scene: Window, kept: Bytes, boost: float) -> Bytes:
         seen, backwards = scene.seen, -known.field
         backwards[0] += math.log(boost)
         reference.take(relit(known.reference, backwards), seen & kept, known.reference)

@@ -1,4 +1,4 @@
-"""The key views, the geometry and the carried planes as plain arrays, to outlast a restart."""
+"""The keyframes, the geometry and the carried planes as plain arrays, to outlast a restart."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -8,30 +8,30 @@ from typing import Any
 import numpy as np
 
 from edge.frame import Bytes
-from edge.pantilt.adjust import MOST_BEND, PAIRS
-from edge.pantilt.align import Key
-from edge.pantilt.atlas import Atlas
-from edge.pantilt.geometry import HOME, Floats, Lens, Pose
+from edge.pantilt.mosaic.areas import AreaGeometry, steps
+from edge.pantilt.mosaic.projection import Flat, Projection, Sphere
+from edge.pantilt.mosaic.tiles import TILE, Array, Mosaic, Region
 from edge.pantilt.panorama import Piece, blanked
-from edge.pantilt.projection import Flat, Projection, Sphere
-from edge.pantilt.shot import Shot
-from edge.pantilt.survey import Survey, steps
-from edge.pantilt.tiles import TILE, Array, Mosaic, Rect
+from edge.pantilt.pose.adjust import MOST_BEND, PAIRS
+from edge.pantilt.pose.align import Keyframe
+from edge.pantilt.pose.geometry import HOME, Floats, Lens, Pose
+from edge.pantilt.pose.keyframes import KeyframeMap
+from edge.pantilt.pose.pyramid import ImagePyramid
 from edge.pantilt.view import View
 from edge.settings.areas import Outline
 
 Memory = dict[str, Array]
 FORMAT = 1
 UNMEASURED = 1
-"""Stored in place of an infinite `Atlas.focal_error`."""
+"""Stored in place of an infinite `KeyframeMap.focal_error`."""
 
 
 @dataclass(frozen=True)
 class Bearings:
     """All that is needed to find the place again."""
 
-    atlas: Atlas
-    survey: Survey
+    keyframes: KeyframeMap
+    geometry: AreaGeometry
     projection: Projection
     pose: Pose
     ground: Memory = field(default_factory=dict)
@@ -39,37 +39,37 @@ class Bearings:
 
     @property
     def nbytes(self) -> int:
-        return self.atlas.nbytes + sum(array.nbytes for array in self.ground.values())
+        return self.keyframes.nbytes + sum(array.nbytes for array in self.ground.values())
 
 
-def pieces(atlas: Atlas, survey: Survey) -> list[Piece]:
+def pieces(keyframes: KeyframeMap, geometry: AreaGeometry) -> list[Piece]:
     return [
-        Piece(key.shot.smooth, key.colour, View.at(survey, key.pose, key.blur), key.shot.avoided)
-        for key in atlas.keys
+        Piece(key.pyramid.smooth, key.colour, View.at(geometry, key.pose, key.blur), key.pyramid.avoided)
+        for key in keyframes.keys
     ]
 
 
 def write_bearings(bearings: Bearings, private: Sequence[Outline]) -> Memory:
-    atlas, lens, projection = bearings.atlas, bearings.atlas.lens, bearings.projection
-    pictures = [blanked(piece, private) for piece in pieces(atlas, bearings.survey)]
-    poses = [key.pose for key in atlas.keys] + [bearings.pose]
-    index = {key: i for i, key in enumerate(atlas.keys)}
-    ends = [(index[older], index[newer]) for older, newer in atlas.links]
+    keyframes, lens, projection = bearings.keyframes, bearings.keyframes.lens, bearings.projection
+    pictures = [blanked(piece, private) for piece in pieces(keyframes, bearings.geometry)]
+    poses = [key.pose for key in keyframes.keys] + [bearings.pose]
+    index = {key: i for i, key in enumerate(keyframes.keys)}
+    ends = [(index[older], index[newer]) for older, newer in keyframes.links]
     dip_or_zoom = projection.dip_deg if isinstance(projection, Sphere) else projection.zoom
     memory = {
         "format": np.array([FORMAT]),
         "size": np.array([lens.rows, lens.columns]),
-        "lens": np.array([lens.focal, lens.bend, min(atlas.focal_error, UNMEASURED)], np.float64),
+        "lens": np.array([lens.focal, lens.bend, min(keyframes.focal_error, UNMEASURED)], np.float64),
         "projection": np.array([projection.turn, dip_or_zoom], np.float64),
         "rotations": np.array([pose.rotation for pose in poses]),
         "zooms": np.array([pose.zoom for pose in poses]),
-        "blurs": np.array([key.blur for key in atlas.keys], np.float64),
+        "blurs": np.array([key.blur for key in keyframes.keys], np.float64),
         "lumas": np.array([luma for luma, _ in pictures]),
         "colours": np.array([colour for _, colour in pictures]),
         "ends": np.array(ends, np.int64).reshape(-1, 2),
-        "links": np.array(list(atlas.links.values())).reshape(-1, PAIRS, 7),
+        "links": np.array(list(keyframes.links.values())).reshape(-1, PAIRS, 7),
     }
-    return memory | {f"pin.{name}": rays.copy() for name, rays in bearings.survey.pins.items()}
+    return memory | {f"pin.{name}": rays.copy() for name, rays in bearings.geometry.pins.items()}
 
 
 def read_bearings(memory: Mapping[str, Array], rows: int, columns: int, capacity: int) -> Bearings:
@@ -82,17 +82,17 @@ def read_bearings(memory: Mapping[str, Array], rows: int, columns: int, capacity
     _require(
         0 <= turn < 1e8 and turn % TILE == 0 and (turn or dip_or_zoom > 0), "its projection is impossible"
     )
-    atlas = Atlas(Lens(rows, columns, focal, bend), capacity)
-    atlas.focal_error = focal_error if focal_error < UNMEASURED else math.inf
-    atlas.keys, pose = _keys_and_pose(memory, rows, columns)
-    atlas.links = _links(memory, atlas.keys)
+    keyframes = KeyframeMap(Lens(rows, columns, focal, bend), capacity)
+    keyframes.focal_error = focal_error if focal_error < UNMEASURED else math.inf
+    keyframes.keys, pose = _keys_and_pose(memory, rows, columns)
+    keyframes.links = _links(memory, keyframes.keys)
     pins = {name[4:]: _array(memory, name, np.float64, None, 3) for name in memory if name.startswith("pin.")}
     _require(all(len(rays) >= 3 * steps(len(rays)) for rays in pins.values()), "an area has no outline")
-    projection = Sphere(int(turn), dip_or_zoom) if turn else Flat(atlas.lens, dip_or_zoom)
-    return Bearings(atlas, Survey(atlas.lens, pins), projection, pose)
+    projection = Sphere(int(turn), dip_or_zoom) if turn else Flat(keyframes.lens, dip_or_zoom)
+    return Bearings(keyframes, AreaGeometry(keyframes.lens, pins), projection, pose)
 
 
-def write_ground(mosaic: Mosaic, hidden: Callable[[Rect], Bytes]) -> Memory:
+def write_ground(mosaic: Mosaic, hidden: Callable[[Region], Bytes]) -> Memory:
     """The carried planes, zero wherever `hidden` marks a pixel of a tile."""
     places = sorted(mosaic.places(mosaic.rect) | set(mosaic.tiles))
     carried = mosaic.carried
@@ -102,7 +102,7 @@ def write_ground(mosaic: Mosaic, hidden: Callable[[Rect], Bytes]) -> Memory:
     }
     mosaic.flush()
     for number, place in enumerate(places):
-        rect = Rect.of_tile(place)
+        rect = Region.of_tile(place)
         mosaic.read(rect, rect, {name: stack[number] for name, stack in stacks.items()})
         mask = hidden(rect)
         for name, plane in carried.items():
@@ -123,15 +123,15 @@ def read_ground(memory: Mapping[str, Array], mosaic: Mosaic) -> None:
         if (stored := f"plane.{name[0]}.{plane.name}") in memory
     }
     for number, (column, row) in enumerate(places):
-        rect = Rect.of_tile((column, row))
+        rect = Region.of_tile((column, row))
         mosaic.write(rect, rect, {name: stack[number] for name, stack in stacks.items()})
     mosaic.load()
 
 
-def _keys_and_pose(memory: Mapping[str, Array], rows: int, columns: int) -> tuple[list[Key], Pose]:
+def _keys_and_pose(memory: Mapping[str, Array], rows: int, columns: int) -> tuple[list[Keyframe], Pose]:
     lumas = _array(memory, "lumas", np.uint8, None, rows, columns)
     count = len(lumas)
-    _require(count > 0, "it has no key views")
+    _require(count > 0, "it has no keyframes")
     colours = _array(memory, "colours", np.uint8, count, 2, max(1, rows // 4), max(1, columns // 4))
     *poses, last_pose = _poses(memory, count + 1)
     blurs = _array(memory, "blurs", np.float64, count)
@@ -139,11 +139,11 @@ def _keys_and_pose(memory: Mapping[str, Array], rows: int, columns: int) -> tupl
     keys = []
     for luma, pose, colour, blur in zip(lumas, poses, colours, blurs.tolist(), strict=True):
         hidden = None if luma.all() else (luma == 0).astype(np.uint8)
-        keys.append(Key(Shot(luma.copy(), hidden), pose, colour.copy(), blur))
+        keys.append(Keyframe(ImagePyramid(luma.copy(), hidden), pose, colour.copy(), blur))
     return keys, last_pose
 
 
-def _links(memory: Mapping[str, Array], keys: Sequence[Key]) -> dict[tuple[Key, Key], Floats]:
+def _links(memory: Mapping[str, Array], keys: Sequence[Keyframe]) -> dict[tuple[Keyframe, Keyframe], Floats]:
     ends = _array(memory, "ends", np.int64, None, 2).tolist()
     tables = _array(memory, "links", np.float64, len(ends), PAIRS, 7)
     links = {}

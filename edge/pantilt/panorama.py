@@ -1,4 +1,4 @@
-"""The key views stitched into one picture, and the way between that picture and the scene."""
+"""The keyframes stitched into one picture, and the way between that picture and the scene."""
 
 import math
 from collections.abc import Sequence
@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edge.frame import Bytes
-from edge.pantilt.geometry import Points, Rays, lattice
-from edge.pantilt.projection import Projection, footprint, laps
-from edge.pantilt.survey import Survey, on_picture, steps
-from edge.pantilt.tiles import Array, Rect
+from edge.pantilt.mosaic.areas import AreaGeometry, on_picture, steps
+from edge.pantilt.mosaic.projection import Projection, footprint, laps
+from edge.pantilt.mosaic.tiles import Array, Region
+from edge.pantilt.mosaic.warp import box, grid_of, knots, warped
+from edge.pantilt.pose.geometry import Points, Rays, lattice
 from edge.pantilt.view import View
-from edge.pantilt.warp import box, grid_of, knots, warped
 from edge.settings.areas import Outline
 
 BLACK = np.array([0, 128, 128], np.uint8)[:, None, None]
@@ -37,7 +37,7 @@ class Piece:
 class Panorama:
     """Immutable and cheap to take. `picture` does the work, in any thread."""
 
-    survey: Survey
+    geometry: AreaGeometry
     projection: Projection
     corner: Points
     size: Points
@@ -47,14 +47,18 @@ class Panorama:
 
     @classmethod
     def of(
-        cls, survey: Survey, projection: Projection, pieces: Sequence[Piece], private: Sequence[Outline]
+        cls,
+        geometry: AreaGeometry,
+        projection: Projection,
+        pieces: Sequence[Piece],
+        private: Sequence[Outline],
     ) -> "Panorama":
-        points = np.concatenate([footprint(projection, survey.lens, piece.view.pose) for piece in pieces])
+        points = np.concatenate([footprint(projection, geometry.lens, piece.view.pose) for piece in pieces])
         rect = box(points, 1)
         corner, size = np.array(rect[:2], np.float64), np.array(rect.shape[::-1], np.float64)
         if projection.turn and size[0] >= projection.turn:
             corner[0], size[0] = -projection.turn / 2, projection.turn
-        return cls(survey, projection, corner, size, tuple(pieces), tuple(private))
+        return cls(geometry, projection, corner, size, tuple(pieces), tuple(private))
 
     def picture(self, longest: int = 2048) -> Bytes:
         """(3, rows, columns) of full-range Y, U and V. Privacy areas and unseen ground are black."""
@@ -71,7 +75,7 @@ class Panorama:
 
     def outline(self, area: Outline) -> list[Points]:
         """The area in fractions of the panorama: two polygons if the seam cuts it, none for an overlay."""
-        return [] if on_picture(area) else self._laps(self.projection.polygon(self.survey.boundary(area)))
+        return [] if on_picture(area) else self._laps(self.projection.polygon(self.geometry.boundary(area)))
 
     def corners(self, area: Outline) -> list[Points]:
         """As `outline`, but only the corners that were drawn, for dragging."""
@@ -80,14 +84,14 @@ class Panorama:
 
     def frame(self, view: View) -> list[Points]:
         """The edge of what a view shows, in the same form."""
-        return self._laps(footprint(self.projection, view.survey.lens, view.pose))
+        return self._laps(footprint(self.projection, view.geometry.lens, view.pose))
 
     def settings_for(self, polygon: ArrayLike) -> dict[str, Any]:
         """The `polygon`, `view` and `zoom` of an area drawn in fractions of the panorama.
 
         Its sides are straight in the scene, so long ones curve here. ValueError if it spans too much.
         """
-        return self.survey.settings_for(self._rays(np.asarray(polygon, np.float64)))
+        return self.geometry.settings_for(self._rays(np.asarray(polygon, np.float64)))
 
     def _rays(self, fractions: Points) -> Rays:
         return self.projection.rays(fractions * self.size + self.corner)
@@ -96,9 +100,9 @@ class Panorama:
         copies = laps(polygon, self.projection.turn, self.corner[0], self.corner[0] + self.size[0])
         return [(copy - self.corner) / self.size for copy in copies]
 
-    def _weighted(self, piece: Piece, rect: Rect, size: tuple[int, int]) -> Array:
+    def _weighted(self, piece: Piece, rect: Region, size: tuple[int, int]) -> Array:
         """A piece's Y, U, V and 1 over a part of the picture, times a weight that falls towards its edges."""
-        lens, (rows, columns) = self.survey.lens, rect.shape
+        lens, (rows, columns) = self.geometry.lens, rect.shape
         at = (lattice(*knots(rows, columns)) + np.array(rect[:2])) / size
         grid = grid_of(lens.positions(self._rays(at), piece.view.pose))
         luma, colour = blanked(piece, self.private)

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edge.frame import Bytes
-from edge.pantilt.geometry import HOME, Floats, Lens, Points, Pose, Rays, unit
-from edge.pantilt.survey import Survey, fill, on_home_view, on_picture, steps
+from edge.pantilt.mosaic.areas import AreaGeometry, fill, on_home_view, on_picture, steps
+from edge.pantilt.pose.geometry import HOME, Floats, Lens, Points, Pose, Rays, unit
 from edge.settings.areas import Outline
 
 __all__ = ["Points", "View", "margin_px"]
 
 RIM = 0.05
 """What is further aside than about 87 degrees is drawn there, since it has no place in a picture."""
-UNMEASURED = Survey(Lens.usual(240, 320))
+UNMEASURED = AreaGeometry(Lens.usual(240, 320))
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,14 @@ class View:
     """False while the pose may be wrong. No picture that could show a privacy area may leave then."""
     margin: float = 0
     """How far the scene may be from where the pose puts it, blur included, in fractions of the width."""
-    survey: Survey = field(default=UNMEASURED, compare=False, repr=False)
+    geometry: AreaGeometry = field(default=UNMEASURED, compare=False, repr=False)
     exact: Pose | None = field(default=None, compare=False, repr=False)
     """The pose with its roll and zoom."""
 
     @classmethod
-    def at(cls, survey: Survey, pose: Pose, blur_px: float = 0, *, sure: bool = True) -> "View":
-        margin = (margin_px(survey.lens, moved=pose is not HOME) + blur_px) / survey.lens.columns
-        return cls(*pose.bearing, sure, margin, survey, pose)
+    def at(cls, geometry: AreaGeometry, pose: Pose, blur_px: float = 0, *, sure: bool = True) -> "View":
+        margin = (margin_px(geometry.lens, moved=pose is not HOME) + blur_px) / geometry.lens.columns
+        return cls(*pose.bearing, sure, margin, geometry, pose)
 
     @property
     def pose(self) -> Pose:
@@ -52,13 +52,13 @@ class View:
     @property
     def lens_deg(self) -> float:
         """The home view's angle from left to right, as far as it is known."""
-        return self.survey.lens.angle_deg
+        return self.geometry.lens.angle_deg
 
     def outline(self, area: Outline) -> Points:
         """The area's polygon in fractions of this view. It may reach outside the view, or be empty."""
         if on_picture(area) or (self.pose is HOME and on_home_view(area)):
             return np.array(area.polygon)
-        return self._fractions(self.survey.boundary(area))
+        return self._fractions(self.geometry.boundary(area))
 
     def corners(self, area: Outline) -> Points:
         """As `outline`, but only the corners that were drawn, for dragging."""
@@ -74,11 +74,11 @@ class View:
 
     def settings_for(self, polygon: ArrayLike) -> dict[str, Any]:
         """The `polygon`, `view` and `zoom` that fix a polygon in fractions of this view to the scene."""
-        lens = self.survey.lens
-        return self.survey.settings_for(lens.rays(np.asarray(polygon) * lens.size, self.pose), self.pose)
+        lens = self.geometry.lens
+        return self.geometry.settings_for(lens.rays(np.asarray(polygon) * lens.size, self.pose), self.pose)
 
     def _fractions(self, boundary: Rays) -> Points:
-        lens, rays = self.survey.lens, boundary @ self.pose.rotation
+        lens, rays = self.geometry.lens, boundary @ self.pose.rotation
         middle = unit(rays.mean(axis=0))
         corner = unit(lens.rays(np.zeros((1, 2)), Pose(HOME.rotation, self.pose.zoom)))[0]
         apart, radius, half_view = np.arccos(np.clip([middle[2], (rays @ middle).min(), corner[2]], -1, 1))

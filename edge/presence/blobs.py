@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.jit import kernel, row_kernel
+from edge.kernels.jit import kernel, row_kernel
 from edge.light.edges import CELL, LOST_EDGE, NEW_EDGE
 from edge.presence.boxes import Rect
 from edge.presence.cells import (

@@ -8,13 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.jit import row_kernel
-from edge.lanes import at_least, both, choose, distance, either, least, minus, most, plus, shifted, unless
+from edge.kernels.jit import row_kernel
+from edge.kernels.lanes import (
+    at_least,
+    both,
+    choose,
+    distance,
+    either,
+    least,
+    minus,
+    most,
+    plus,
+    shifted,
+    unless,
+)
+from edge.kernels.planes import Plane, Planes
+from edge.kernels.reduce import cell_means
 from edge.light.edges import CELL, NEW_EDGE
 from edge.light.stage import Lit
-from edge.planes import Plane, Planes
 from edge.presence.boxes import Rect
-from edge.reduce import cell_means
 
 TICKS_PER_S = 20
 PLANES = (

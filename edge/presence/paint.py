@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.jit import kernel
-from edge.lanes import minus
+from edge.kernels.jit import kernel
+from edge.kernels.lanes import minus
 from edge.light.edges import CELL
 from edge.presence.cells import COVERED, LINGERED, QUIET, TICKS_PER_S, UNREST
 

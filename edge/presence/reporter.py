@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from edge.events import Box, Event, EventType, Rejection, Report, Tracking, TrackView
-from edge.pantilt.follower import Sight
+from edge.light.health import CameraHealth
+from edge.occupancy.events import Box, Event, EventType, Rejection, Report, TrackView
+from edge.pantilt.registered import Tracking
+from edge.pantilt.registration import RegisteredFrame
 from edge.presence.boxes import Rect
-from edge.presence.lens import Lens
 from edge.presence.track import Track
 from edge.presence.zones import ALL, ZoneWatch
 from edge.settings.schema import Settings
@@ -48,16 +49,16 @@ class Reporter:
         self,
         t: float,
         tracks: list[Track],
-        lens: Lens,
-        sight: Sight,
+        health: CameraHealth,
+        registered: RegisteredFrame,
         visible: Mapping[str, bool],
         in_view: Callable[[list[Rect]], list[Box | None]],
         rejections: tuple[Rejection, ...],
     ) -> Report:
-        self._view_area, tracks = sight.view_area, tracks if self._enabled else []
+        self._view_area, tracks = registered.view_area, tracks if self._enabled else []
         boxes = dict(zip(tracks, in_view([track.box for track in tracks]), strict=True))
-        events = list(self._camera_events(lens, sight.tracking, t))
-        placed = sight.tracking == "ok"
+        events = list(self._camera_events(health, registered.tracking, t))
+        placed = registered.tracking == "ok"
         for name, zone in self.zones.items():
             if self._clearing is not None:
                 events += zone.clear(self._clearing, t)
@@ -70,14 +71,22 @@ class Reporter:
         states = {name: zone.state(placed or name == ALL) for name, zone in self.zones.items()}
         views = tuple(TrackView(k.id, box, bool(k.counted), k.still_s) for k, box in boxes.items() if box)
         return Report(
-            t, tuple(events), states, lens.tamper, lens.dark, sight.tracking, sight.view, views, rejections
+            t,
+            tuple(events),
+            states,
+            health.tamper,
+            health.dark,
+            registered.tracking,
+            registered.view,
+            views,
+            rejections,
         )
 
-    def _camera_events(self, lens: Lens, tracking: Tracking, t: float) -> Iterator[Event]:
-        alerts: dict[EventType, bool] = {"tamper": lens.tamper, "dark": lens.dark}
+    def _camera_events(self, health: CameraHealth, tracking: Tracking, t: float) -> Iterator[Event]:
+        alerts: dict[EventType, bool] = {"tamper": health.tamper, "dark": health.dark}
         for kind, on in alerts.items():
             if on != self._alerts[kind]:
-                yield Event(kind, "on" if on else "off", t, reason=lens.condition.value)
+                yield Event(kind, "on" if on else "off", t, reason=health.condition.value)
         if tracking != self._tracking:
             yield Event("tracking", tracking, t, reason=_TRACKING_REASONS[tracking])
         self._alerts, self._tracking = alerts, tracking

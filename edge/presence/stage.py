@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from edge.frame import Bytes
+from edge.kernels.planes import Planes
 from edge.light.edges import CELL
 from edge.light.stage import Lit
-from edge.pantilt.follower import Sight
-from edge.planes import Planes
+from edge.pantilt.registration import RegisteredFrame
 from edge.presence import blobs, fate, ghosts, rules
 from edge.presence.boxes import Rect
 from edge.presence.cells import Cells, CellWatch
@@ -99,26 +99,33 @@ class Presence:
             track.go_unseen(dt if out_of_view else 0)
 
     def step(
-        self, state: Planes, lit: Lit, mask: Bytes, held: Bytes, sight: Sight, layout: Layout, dt: float
+        self,
+        state: Planes,
+        lit: Lit,
+        mask: Bytes,
+        held: Bytes,
+        registered: RegisteredFrame,
+        layout: Layout,
+        dt: float,
     ) -> Verdict:
         """`mask` is changed in place, and becomes the verdict's."""
         cells = self.cell_watch.update(state, lit, mask, held, layout.watched_cells, dt)
-        least_pixels = min(zone.rules.min_size for zone in self._zones.values()) * sight.view_area
+        least_pixels = min(zone.rules.min_size for zone in self._zones.values()) * registered.view_area
         found = blobs.find(cells, min(max(round(least_pixels / CELL**2 / 2), 2), 4))
         fates = np.zeros(found.count + 2, np.uint8)
         rejected = [
-            item for item in self._follow(found, fates, lit, sight, dt) if item[1].area >= least_pixels
+            item for item in self._follow(found, fates, lit, registered, dt) if item[1].area >= least_pixels
         ]
         for track in self.tracker.tracks:
             track.relit = track.relit or (lit.rebased and not track.settled)
-        rejected += self._judge(cells, found, fates, layout, sight.view_area)
+        rejected += self._judge(cells, found, fates, layout, registered.view_area)
         self._cut_out_ghosts(cells, found, fates)
         hold, absorb = paint(found.labels, fates, cells.history, mask)
-        share = cv2.countNonZero(cells.fill) * CELL**2 / sight.view_area
+        share = cv2.countNonZero(cells.fill) * CELL**2 / registered.view_area
         return Verdict(mask, hold, absorb, share, rejected)
 
     def _follow(
-        self, found: blobs.Labelled, fates: Bytes, lit: Lit, sight: Sight, dt: float
+        self, found: blobs.Labelled, fates: Bytes, lit: Lit, registered: RegisteredFrame, dt: float
     ) -> Iterator[Rejected]:
         candidates = []
         for blob in found.blobs:
@@ -129,7 +136,7 @@ class Presence:
             else:
                 candidates.append(blob)
 
-        for blob in self.tracker.update(candidates, found.stir, dt, sight):
+        for blob in self.tracker.update(candidates, found.stir, dt, registered):
             fates[blob.label] = HIDE
             yield fate.ONLY_LIGHT, blob.box
 

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from edge.light.edges import CELL
-from edge.pantilt.follower import Sight
+from edge.pantilt.registration import RegisteredFrame
 from edge.presence.blobs import Blob
 from edge.presence.boxes import Rect
 from edge.presence.kalman import Kalman
@@ -32,9 +32,9 @@ class Tracker:
         self.tracks.append(track)
         return track
 
-    def update(self, blobs: list[Blob], stir: float, dt: float, sight: Sight) -> list[Blob]:
+    def update(self, blobs: list[Blob], stir: float, dt: float, registered: RegisteredFrame) -> list[Blob]:
         """Returns the blobs that are only light, and so start no track."""
-        margin = CELL + _STRAY * width(sight.view_area) * min(dt, _LONGEST_STRAY_S)
+        margin = CELL + _STRAY * width(registered.view_area) * min(dt, _LONGEST_STRAY_S)
         reach = {track: track.box.joined(track.expected(dt)).grown(margin) for track in self.tracks}
         parts, strangers = _assign(reach, blobs, dt)
         for track in reach:
@@ -42,12 +42,12 @@ class Tracker:
             track.age_s += dt
             track.still_s += dt
             if track not in parts:
-                self._go_without(track, parts, dt, _shown(track.box, sight))
+                self._go_without(track, parts, dt, _shown(track.box, registered))
         for track, own in parts.items():
-            whole = _shown(track.box, sight) > 0.9
+            whole = _shown(track.box, registered) > 0.9
             kept, parted = _split(track, own, stir)
             if kept:
-                track.observe(kept, stir, dt, whole, turning=sight.speed > 0)
+                track.observe(kept, stir, dt, whole, turning=registered.speed > 0)
             else:
                 track.parts, track.moving, track.missing_s = [], False, math.inf
             for blob in parted:
@@ -86,9 +86,9 @@ class Tracker:
             track.missing_s += dt
 
 
-def _shown(box: Rect, sight: Sight) -> float:
+def _shown(box: Rect, registered: RegisteredFrame) -> float:
     """The share of a box that is in view."""
-    return np.count_nonzero(sight.seen[box.cells(1)]) / box.area
+    return np.count_nonzero(registered.seen[box.cells(1)]) / box.area
 
 
 def _assign(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from edge.events import STILL_THERE, Box, Event, EventType, ZoneState
+from edge.occupancy.events import STILL_THERE, Box, Event, EventType, ZoneState
 from edge.presence import rules
 from edge.presence.track import Track
 from edge.settings.detection import Occupancy

@@ -7,12 +7,12 @@ import cv2
 
 from edge.capture import Source
 from edge.capture.folder import Folder, frame_number
-from edge.events import Report
 from edge.frame import Bytes, Frame
-from edge.pictures import film, frame_of, make_picture, withheld_picture
-from edge.pictures.convert import to_bgr
-from edge.pictures.overlays import mask_at
-from edge.pipeline import Pipeline
+from edge.occupancy.events import Report
+from edge.outputs.pictures import film, frame_of, make_picture, withheld_picture
+from edge.outputs.pictures.convert import to_bgr
+from edge.outputs.pictures.overlays import mask_at
+from edge.pipeline.pipeline import Pipeline
 from edge.replay.paths import writing
 from edge.settings.schema import Settings
 

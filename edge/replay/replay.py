@@ -9,11 +9,11 @@ from typing import NoReturn
 from tqdm import tqdm
 
 from edge.capture import Source, open_source
-from edge.capture.sieve import Sieve
+from edge.capture.gate import FrameGate
 from edge.errors import InputError
-from edge.footprint import lasting
 from edge.replay.paths import check_paths
 from edge.replay.timeline import Timeline
+from edge.runtime.footprint import lasting
 from edge.settings.schema import Settings
 
 
@@ -27,7 +27,7 @@ def replay(
         check_paths(paths, [path for path in (source.path, config) if path])
         # These load numba, which a mistyped name should not have to wait for.
         with lasting():
-            from edge.pipeline import Pipeline
+            from edge.pipeline.pipeline import Pipeline
             from edge.replay.outputs import OUTPUTS
 
         pipeline = Pipeline(settings, every_frame="--masks" in paths)
@@ -38,8 +38,8 @@ def replay(
         for output in outputs:
             cleanup.callback(output.close)
         bar = cleanup.enter_context(_progress_bar(source))
-        sieve = Sieve(settings.detector.max_fps, lambda t: bool(outputs) or pipeline.wants(t))
-        for frame in source.frames(None if "--masks" in paths else sieve):
+        gate = FrameGate(settings.detector.max_fps, lambda t: bool(outputs) or pipeline.wants(t))
+        for frame in source.frames(None if "--masks" in paths else gate):
             report = pipeline.process(frame)
             _print(timeline.add(report))
             for output in outputs:

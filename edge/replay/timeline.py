@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from edge.events import Box, Event, Rejection, Report
-from edge.pictures.overlays import clock
+from edge.occupancy.events import Box, Event, Rejection, Report
+from edge.outputs.pictures.overlays import clock
 
 _SPELL_GAP_S = 2
 """Rejections for one reason that are no further apart than this are told as one."""

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edge.errors import InputError
-from edge.service.store import write_atomically
+from edge.runtime.store import write_atomically
 from edge.settings.remote import Stack
 from edge.settings.schema import Settings
 from edge.settings.tree import Tree

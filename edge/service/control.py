@@ -14,19 +14,18 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from edge.errors import InputError
-from edge.pipeline import Pipeline
+from edge.outputs.contract import Answer
+from edge.pipeline.pipeline import Pipeline
+from edge.runtime.store import set_aside
+from edge.runtime.worker import Worker
 from edge.service.changes import CHANGES_FILE, read_changes, write_changes
 from edge.service.kernels import warm_up
-from edge.service.store import set_aside
-from edge.service.worker import Worker
 from edge.settings.remote import Stack
 from edge.settings.schema import Settings
 from edge.settings.tree import Tree, difference, dotted, leaves
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-Answer = Future[str]
-"""Gives "" or a warning once the request is done, or raises InputError if it changed nothing."""
 MAX_WAITING = 64
 REST, LONGEST_REST_S = 4, 0.25
 """After a request, the thread rests this many times as long as it computed, so a flood costs no frames."""

@@ -15,15 +15,16 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Literal, NamedTuple, TypeVar
 
-from edge.events import Event, Tracking, ZoneState
-from edge.footprint import release, settle
 from edge.frame import Frame
-from edge.pipeline import Pipeline, Report
+from edge.occupancy.events import Event, ZoneState
+from edge.outputs.contract import Moment, Notice, Output, State
+from edge.pantilt.registered import Tracking
+from edge.pipeline.pipeline import Pipeline, Report
+from edge.runtime.footprint import release, settle
 from edge.service.control import Control, is_tuning
 from edge.service.feed import Feed
 from edge.service.memory import Keeper
 from edge.service.news import reconciled
-from edge.service.outputs import Moment, Notice, Output, State
 from edge.service.status import Meter
 from edge.settings.remote import Stack
 from edge.settings.schema import Settings

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Protocol
 
 from edge.capture import Source, open_source
-from edge.capture.sieve import Sieve
+from edge.capture.gate import FrameGate
 from edge.errors import InputError
 from edge.frame import Frame
 from edge.settings.source import Source as SourceSettings
@@ -46,7 +46,7 @@ class Feed:
         self._source = self._open()
         self.live, self.name = self._source.live, self._source.name
         self.skipped = 0
-        self._sieve, self._fps = Sieve(), math.inf
+        self._gate, self._fps = FrameGate(), math.inf
         self._lock = threading.Lock()
         self._newest: tuple[Frame, float] | None = None
         self._epoch: float | None = None
@@ -60,7 +60,7 @@ class Feed:
 
     def limit(self, fps: float) -> None:
         """Frames beyond this rate are left out, and do not count as skipped."""
-        self._fps = self._sieve.fps = fps
+        self._fps = self._gate.fps = fps
 
     def take(self) -> tuple[Frame, float] | None:
         """The newest frame, and when it arrived on the monotonic clock."""
@@ -92,9 +92,9 @@ class Feed:
         else:
             listener.source_ended(None)
 
-    def _sifting(self, wanted: Callable[[float], bool]) -> Sieve:
-        self._sieve = Sieve(self._fps, wanted)
-        return self._sieve
+    def _sifting(self, wanted: Callable[[float], bool]) -> FrameGate:
+        self._gate = FrameGate(self._fps, wanted)
+        return self._gate
 
     def _wait_until(self, t: float) -> bool:
         if self._epoch is None:

@@ -11,8 +11,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from edge import pipeline
-from edge.kernel_cache import NotStored, stored_only
+from edge.kernels.cache import NotStored, stored_only
+from edge.pipeline import pipeline
 from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def warm_up(settings: Settings) -> None:
 def _compile_apart(settings: Settings) -> None:
     command = [sys.executable, "-m", __name__, settings.model_dump_json(include={"detector", "pantilt"})]
     # Python imports from the working directory first, so that must be where this package lies.
-    home = Path(pipeline.__file__).parents[1]
+    home = Path(__file__).parents[2]
     with (
         suppress(OSError),
         subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=home) as child,

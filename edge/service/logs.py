@@ -4,8 +4,8 @@ import logging
 import time
 from dataclasses import dataclass, field
 
-from edge.redact import redact
-from edge.service.allowance import Allowance
+from edge.runtime.redact import redact
+from edge.runtime.token_bucket import TokenBucket
 
 BURST = 10
 QUIET_S = 300
@@ -14,7 +14,7 @@ QUIET_S = 300
 
 @dataclass
 class _Origin:
-    allowance: Allowance = field(default_factory=lambda: Allowance(BURST, 1 / QUIET_S))
+    bucket: TokenBucket = field(default_factory=lambda: TokenBucket(BURST, 1 / QUIET_S))
     withheld: int = 0
 
 
@@ -27,7 +27,7 @@ class Calm(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         origin = self._origins.setdefault((record.pathname, record.lineno), _Origin())
-        if not origin.allowance.take(time.monotonic()):
+        if not origin.bucket.take(time.monotonic()):
             origin.withheld += 1
             return False
         text = logging.Formatter().format(record)

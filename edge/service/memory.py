@@ -5,14 +5,14 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from edge.footprint import release
-from edge.pantilt.survey import on_picture
-from edge.pipeline import Memory, Pipeline
-from edge.service.allowance import Allowance
+from edge.outputs.contract import State
+from edge.pantilt.mosaic.areas import on_picture
+from edge.pipeline.pipeline import Memory, Pipeline
+from edge.runtime.footprint import release
+from edge.runtime.store import set_aside, write_atomically
+from edge.runtime.token_bucket import TokenBucket
+from edge.runtime.worker import Worker
 from edge.service.memory_format import Clocks, read_memory, write_memory
-from edge.service.outputs import State
-from edge.service.store import set_aside, write_atomically
-from edge.service.worker import Worker
 from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -31,8 +31,8 @@ class Keeper:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._writer = Worker("memory", backlog=1)
-        self._urgent = Allowance(URGENT_BURST, 1 / URGENT_S)
-        self._resting = Allowance(RESTING_BURST, 1 / ROUTINE_S)
+        self._urgent = TokenBucket(URGENT_BURST, 1 / URGENT_S)
+        self._resting = TokenBucket(RESTING_BURST, 1 / ROUTINE_S)
         self._moved = False
         self._version: int | None = None
         self._occupied: set[str] = set()

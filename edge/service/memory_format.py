@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from edge.pipeline import Memory
+from edge.pipeline.pipeline import Memory
 
 FORMAT = 1
 PREFIX = "memory/"

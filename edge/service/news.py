@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from edge.events import Event, EventType
-from edge.service.outputs import State
+from edge.occupancy.events import Event, EventType
+from edge.outputs.contract import State
 
 _KINDS: tuple[EventType, ...] = ("occupancy", "motion", "visible")
 

@@ -11,14 +11,14 @@ from typing import NoReturn
 
 from edge.capture import open_source
 from edge.errors import InputError
-from edge.footprint import share_one_heap
+from edge.outputs.contract import Output
+from edge.outputs.printer import Printer
+from edge.runtime.footprint import share_one_heap
+from edge.runtime.worker import Worker
 from edge.service.changes import check_new_id, guard_pictures
 from edge.service.daemon import Daemon
 from edge.service.feed import Feed
 from edge.service.logs import calm_logging
-from edge.service.outputs import Output
-from edge.service.printer import Printer
-from edge.service.worker import Worker
 from edge.settings.load import read_layers
 from edge.settings.remote import Stack
 from edge.settings.schema import Settings
@@ -36,18 +36,18 @@ def create_outputs(settings: Settings) -> list[Output]:
 
         outputs += supervised()
     if settings.mqtt.broker:
-        from edge.mqtt.output import MqttOutput
+        from edge.outputs.mqtt.output import MqttOutput
 
         outputs.append(MqttOutput(settings))
     else:
         outputs.append(Printer())
     recorder = None
     if settings.recording.enabled:
-        from edge.recording.output import Recorder
+        from edge.outputs.recording.output import Recorder
 
         outputs.append(recorder := Recorder(settings))
     if settings.web.enabled:
-        from edge.web.output import WebOutput
+        from edge.outputs.web.output import WebOutput
 
         outputs.append(WebOutput(settings, recorder))
     return outputs
@@ -129,7 +129,7 @@ def _check_restart(old: Settings, new: Settings) -> None:
     create_outputs(new)
     open_source(new.source).close()
     if new.web.enabled:
-        from edge.web.ports import listen
+        from edge.outputs.web.ports import listen
 
         # While the port is still our own, only the host can be tried.
         ours = old.web.enabled and old.web.port == new.web.port

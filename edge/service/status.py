@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 
 from edge import __version__
-from edge.pipeline import Report
-from edge.service.outputs import Status
+from edge.outputs.contract import Status
+from edge.pipeline.pipeline import Report
 
 THERMOMETER = Path("/sys/class/thermal/thermal_zone0/temp")
 

@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from edge.redact import redact
-from edge.service.outputs import Moment, Notice, Output, State, Status
-from edge.service.worker import Worker
+from edge.outputs.contract import Moment, Notice, Output, State, Status
+from edge.runtime.redact import redact
+from edge.runtime.worker import Worker
 from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)

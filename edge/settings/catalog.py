@@ -11,7 +11,7 @@ from pydantic import BaseModel, SecretStr
 from pydantic.fields import FieldInfo
 
 from edge.background import CORE_METHODS
-from edge.redact import redact
+from edge.runtime.redact import redact
 from edge.settings.schema import Settings
 from edge.settings.tree import Key, Tree, dotted, leaves, put
 

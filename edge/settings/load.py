@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from edge.errors import InputError
-from edge.redact import redact
+from edge.runtime.redact import redact
 from edge.settings.catalog import declared
 from edge.settings.schema import Settings
 from edge.settings.tree import Key, Tree, find, leaves, merge, nest, put

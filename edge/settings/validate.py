@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from edge.errors import InputError
-from edge.redact import redact
+from edge.runtime.redact import redact
 from edge.settings.areas import MAX_AREAS
 from edge.settings.catalog import AREAS, declared, is_table, suggestion
 from edge.settings.detection import Detector, Occupancy

@@ -40,8 +40,8 @@ def work(path):
     from edge import create_detector
     from edge.background import CORE_METHODS
     from edge.frame import Frame
-    from edge.kernel_cache import KernelCache
-    from edge.pipeline import Pipeline
+    from edge.kernels.cache import KernelCache
+    from edge.pipeline.pipeline import Pipeline
     from edge.settings.schema import Settings
 
     clip = [Frame(*planes, n / 10) for n, planes in enumerate(zip(*np.load(path).values(), strict=True))]

@@ -21,7 +21,7 @@ def masks_of(clip):
 
 def record(path):
     from edge.capture.simulated import MIDDLE, LightsOff, Person, Scene
-    from edge.pictures.convert import to_bgr
+    from edge.outputs.pictures.convert import to_bgr
 
     # A width that is no multiple of 16, so that the loops' ends are run too.
     scene = Scene(Person(at=1).walk(MIDDLE).leave(), LightsOff(8, 9), seconds=10, width=330, height=240)

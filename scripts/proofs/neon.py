@@ -20,10 +20,10 @@ SCALAR = {
     "light.exposure._rank": "a running sum over a histogram",
     "light.gain._reachable": "a flood fill over patches",
     "light.reference.catch_up": "a table look-up for each pixel, only once the camera has turned",
-    "pantilt.lucas_kanade._miss": "sums over a few dozen points",
-    "pantilt.lucas_kanade._solve": "four equations",
+    "pantilt.pose.lucas_kanade._miss": "sums over a few dozen points",
+    "pantilt.pose.lucas_kanade._solve": "four equations",
     "presence.blobs._flood": "a flood fill over cells",
-    "pantilt.lucas_kanade.least_share": "sums over a few dozen points",
+    "pantilt.pose.lucas_kanade.least_share": "sums over a few dozen points",
     "presence.blobs._label": "a flood fill over cells",
     "presence.cells._note_returns": "a few comparisons for each cell",
     "presence.paint._mark": "visits only the cells of blobs",
@@ -39,8 +39,8 @@ _STEP = r"%index\.next[\w.]* = add [^\n]*, (\d+)"
 
 def default_kernels():
     from edge.background import CORE_METHODS
-    from edge.kernel_cache import KernelCache
-    from edge.pipeline import warm_up
+    from edge.kernels.cache import KernelCache
+    from edge.pipeline.pipeline import warm_up
     from edge.settings.load import load_settings
 
     for method in CORE_METHODS:

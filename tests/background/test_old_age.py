@@ -9,7 +9,7 @@ from edge.background import METHODS, create_model
 from edge.background.classic import opencv
 from edge.background.driver import Driver
 from edge.background.model import MAX_STEPS
-from edge.planes import allocate
+from edge.kernels.planes import allocate
 
 SHAPE = 24, 32
 BOX = np.s_[..., 6:18, 10:22]

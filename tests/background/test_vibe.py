@@ -3,7 +3,7 @@ import pytest
 
 import edge
 from edge.background import create_model
-from edge.planes import allocate
+from edge.kernels.planes import allocate
 from tests.support import references
 from tests.support.twins import assert_twins
 

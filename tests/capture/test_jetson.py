@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from edge.capture import SourceError, open_source
-from edge.pictures.convert import to_bgr
+from edge.outputs.pictures.convert import to_bgr
 from edge.settings.source import Source
 from tests.support import argus
 from tests.support.waiting import until

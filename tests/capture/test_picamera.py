@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 
 from edge.capture import SourceError, csi, open_source
+from edge.capture.gate import FrameGate
 from edge.capture.picamera import BUFFERS, full_view_mode
-from edge.capture.sieve import Sieve
 from edge.capture.source import flip, turn
 from edge.frame import Frame
-from edge.pictures import make_picture
-from edge.pipeline import Pipeline
+from edge.outputs.pictures import make_picture
+from edge.pipeline.pipeline import Pipeline
 from edge.settings.load import load_settings
 from edge.settings.source import Source
 from tests.support import picamera
@@ -75,7 +75,7 @@ def test_buffers_go_back_without_the_garbage_collector(rig):
 def test_frames_that_are_passed_over_need_no_copies(rig):
     rest_until, frames = [0], []
     with open_source(Source(url="picamera", width=64, snapshot_width=128, fps=30)) as source:
-        for frame in islice(source.frames(Sieve(wanted=lambda t: t >= rest_until[0])), 5):
+        for frame in islice(source.frames(FrameGate(wanted=lambda t: t >= rest_until[0])), 5):
             rest_until[0] = frame.t + 4.5 / 30
             buffers = [np.frombuffer(each["lores"], np.uint8) for each in rig.cameras[0].buffers]
             frames += [any(np.shares_memory(f.y, b) for b in buffers) for f in (*frame.look_back(), frame)]

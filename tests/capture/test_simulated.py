@@ -6,7 +6,7 @@ import pytest
 
 from edge.capture import open_source
 from edge.capture import simulated as room
-from edge.capture.sieve import Sieve
+from edge.capture.gate import FrameGate
 from edge.capture.simulated import SOFA, Person, Pet, Scene, Thing, Turn
 from edge.settings.source import Source
 
@@ -133,9 +133,10 @@ def test_the_demo_soon_has_a_visitor_and_repeats_for_ever():
     assert scene.pose(scene.seconds) == room.Pose()
     settings = Source(url="simulated", width=160, height=120, fps=2)
     first, again = (
-        next(open_source(settings).frames(Sieve(wanted=start.__le__))) for start in (5.0, 5.0 + scene.seconds)
+        next(open_source(settings).frames(FrameGate(wanted=start.__le__)))
+        for start in (5.0, 5.0 + scene.seconds)
     )
     assert again.t == first.t + scene.seconds
     assert np.array_equal(first.y, again.y)
-    (last,) = open_source(settings, replay=True).frames(Sieve(wanted=lambda _: False))
+    (last,) = open_source(settings, replay=True).frames(FrameGate(wanted=lambda _: False))
     assert last.t == scene.seconds - 0.5

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from edge.capture import SourceError, open_source
-from edge.capture.sieve import Sieve
+from edge.capture.gate import FrameGate
 from edge.capture.timing import Timekeeper
 from edge.errors import InputError
 from edge.settings.source import Source
@@ -130,7 +130,7 @@ def test_a_loop_runs_on_in_time_except_in_a_replay(tmp_path):
 
 def test_only_wanted_frames_are_made_and_close_ends_them(tmp_path):
     source = open_source(Source(url=str(write_video(tmp_path / "a.mp4", [chart()] * 9))))
-    frames = source.frames(Sieve(wanted=lambda t: t > 0.45))
+    frames = source.frames(FrameGate(wanted=lambda t: t > 0.45))
     assert next(frames).t == 0.5
     source.close()
     assert list(frames) == []

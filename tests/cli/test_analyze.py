@@ -9,7 +9,7 @@ import pytest
 
 from edge.capture.simulated import MIDDLE, Person, Scene, Turn
 from edge.errors import InputError
-from edge.events import Rejection, Report
+from edge.occupancy.events import Rejection, Report
 from edge.pantilt.view import View
 from edge.replay.timeline import Timeline
 from tests.support.command import invoke

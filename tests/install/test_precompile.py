@@ -6,8 +6,8 @@ PROGRAM = """
 import gc
 from edge.capture import open_source
 from edge.install import precompile
-from edge.kernel_cache import KernelCache
-from edge.pipeline import Pipeline
+from edge.kernels.cache import KernelCache
+from edge.pipeline.pipeline import Pipeline
 from edge.settings.load import load_settings
 
 def loaded():

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge.frame import Frame
+from edge.kernels.reduce import Reducer, halve, working_shape
 from edge.light import edges, gain, reference
 from edge.light.exposure import measure
 from edge.light.rain import RainFilter
-from edge.reduce import Reducer, halve, working_shape
 
 seeded = settings(derandomize=True, deadline=None, max_examples=25, database=None)
 SEEDS = st.integers(0, 2**32)

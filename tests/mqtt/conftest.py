@@ -1,6 +1,6 @@
 import pytest
 
-from edge.mqtt import session
+from edge.outputs.mqtt import session
 from tests.support.broker import Broker
 
 

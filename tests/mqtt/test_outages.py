@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from edge.mqtt import link, outbox, session
+from edge.outputs.mqtt import link, outbox, session
 from tests.support.broker import Broker
 from tests.support.daemon import ROOT
 from tests.support.stage import Stage, watching

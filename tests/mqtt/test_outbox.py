@@ -4,9 +4,9 @@ from datetime import datetime
 
 import pytest
 
-from edge.events import Event
-from edge.mqtt.outbox import Outbox
-from edge.service.outputs import Notice
+from edge.occupancy.events import Event
+from edge.outputs.contract import Notice
+from edge.outputs.mqtt.outbox import Outbox
 
 
 def notice(t, age_s=0):

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from paho.mqtt.enums import MQTTProtocolVersion
 
-from edge import pictures
 from edge.errors import InputError
-from edge.mqtt import dialer
-from edge.mqtt.forget import forget_device
+from edge.outputs import pictures
+from edge.outputs.mqtt import connector
+from edge.outputs.mqtt.forget import forget_device
 from edge.settings.service import Mqtt
 from tests.support.daemon import DEVICE, ROOT
 from tests.support.stage import Stage, watching
@@ -84,7 +84,7 @@ def test_entities_and_topics_follow_zones_even_across_a_restart(broker, tmp_path
 
 @pytest.mark.parametrize("protocol", [MQTTProtocolVersion.MQTTv5, MQTTProtocolVersion.MQTTv311])
 def test_a_retained_request_is_not_replayed_and_a_group_is_obeyed(broker, tmp_path, monkeypatch, protocol):
-    monkeypatch.setattr(dialer, "_NEW", protocol)
+    monkeypatch.setattr(connector, "_NEW", protocol)
     listener = broker.listen(ROOT)
     listener.publish("config/set/occupancy.sensitivity", "1", retain=True)
     listener.publish("command/clear", "PRESS", retain=True)

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge.errors import InputError
-from edge.mqtt.discovery import describe
-from edge.mqtt.requests import MAX_PAYLOAD_BYTES, Request, answer, parse
+from edge.outputs.mqtt.discovery import describe
+from edge.outputs.mqtt.requests import MAX_PAYLOAD_BYTES, Request, answer, parse
 from edge.settings.catalog import declarations, public
 from edge.settings.load import Layer
 from edge.settings.remote import Stack

@@ -9,7 +9,7 @@ import pytest
 
 from edge.capture import simulated as sim
 from edge.capture.simulated.part import Part
-from edge.pantilt.geometry import Lens, lattice
+from edge.pantilt.pose.geometry import Lens, lattice
 from tests.support.following import PANE, Watch, room, watched
 
 SAME_GROUND = 5
@@ -56,8 +56,8 @@ def test_the_pose_is_followed_and_comes_home(parts):
     scene = room(*parts, seconds=5.5)
     watch = watched(scene)
     assert np.percentile(watch.errors(scene), 95) < 0.3
-    assert {sight.tracking for sight in watch.sights} == {"ok"}
-    view = watch.sights[-1].view
+    assert {registered.tracking for registered in watch.registrations} == {"ok"}
+    view = watch.registrations[-1].view
     assert (view.yaw_deg, view.pitch_deg, view.zoom) == (0, 0, 1)
 
 
@@ -66,19 +66,27 @@ def test_ground_is_found_as_it_was_left(extra):
     watch = watched(room(*THERE_AND_BACK, *extra, seconds=5))
     assert max(watch.differences) < SAME_GROUND
     assert watch.known_share > 0.99
-    assert sum(sight.revised is not None for sight in watch.sights) == 1
+    assert sum(registered.revised is not None for registered in watch.registrations) == 1
 
 
 def test_a_shake_costs_no_revision_and_ends_on_the_identity():
-    sights = watched(room(sim.Shake(0.2, 2, degrees=1.5), seconds=3)).sights
-    assert any(sight.warped for sight in sights)
-    assert not any(sight.revised for sight in sights)
-    assert not sights[-1].warped
+    registrations = watched(room(sim.Shake(0.2, 2, degrees=1.5), seconds=3)).registrations
+    assert any(registered.warped for registered in registrations)
+    assert not any(registered.revised for registered in registrations)
+    assert not registrations[-1].warped
 
 
 def test_the_pose_settles_when_the_head_stops():
-    sights = watched(room(sim.Turn(0, 17, 3, seconds=1), seconds=4, noise=5)).sights[20:]
-    assert len({(sight.view, sight.origin, sight.layout, sight.speed) for sight in sights}) == 1
+    registrations = watched(room(sim.Turn(0, 17, 3, seconds=1), seconds=4, noise=5)).registrations[20:]
+    assert (
+        len(
+            {
+                (registered.view, registered.origin, registered.layout, registered.speed)
+                for registered in registrations
+            }
+        )
+        == 1
+    )
 
 
 def test_a_slow_creep_is_noticed():
@@ -94,14 +102,14 @@ def test_two_frames_a_second_are_enough():
 @pytest.mark.parametrize("fov_deg", [40, 88])
 def test_the_lens_is_measured(fov_deg):
     scene = room(sim.Turn(0, 40), seconds=2.5, fov_deg=fov_deg)
-    view = watched(scene).sights[-1].view
+    view = watched(scene).registrations[-1].view
     assert view.lens_deg == pytest.approx(fov_deg, rel=0.025)
     assert view.yaw_deg == pytest.approx(40, rel=0.025)
 
 
 def test_barrel_distortion_is_measured():
     watch = watched(room(Barrel(), *THERE_AND_BACK, seconds=4, fov_deg=104))
-    assert watch.sights[-1].view.survey.lens.bend == pytest.approx(-0.2, abs=0.03)
+    assert watch.registrations[-1].view.geometry.lens.bend == pytest.approx(-0.2, abs=0.03)
     assert max(watch.differences[-15:]) < SAME_GROUND
 
 
@@ -111,14 +119,18 @@ def test_a_full_turn_closes_even_when_the_camera_looks_down():
     assert watch.errors(scene, tilt_deg=35)[-1] < 0.3
     assert max(watch.differences[-10:]) < SAME_GROUND
     assert watch.known_share > 0.95
-    assert watch.sights[-1].seen.size < 1.8 * 180 * 240
-    assert 0 <= watch.follower.to_window(np.array([[140.0, 100]]))[0, 0] < watch.sights[-1].seen.shape[1]
+    assert watch.registrations[-1].seen.size < 1.8 * 180 * 240
+    assert (
+        0
+        <= watch.registration.to_window(np.array([[140.0, 100]]))[0, 0]
+        < watch.registrations[-1].seen.shape[1]
+    )
 
 
 def test_a_view_straight_down_is_whole():
     scene = room(sim.Turn(0, 90), sim.Turn(2, pitch_deg=85, seconds=3), seconds=5.5)
     watch = watched(scene)
-    back = watch.follower.to_view(watch.sights[-1].picture[0])
+    back = watch.registration.to_view(watch.registrations[-1].picture[0])
     assert watch.errors(scene)[-1] < 0.5
     assert cv2.absdiff(back, watch.reduce(scene.frame(5.4))[0]).mean() < SAME_GROUND
 
@@ -131,8 +143,8 @@ def test_positions_keep_their_ground_through_a_revision():
             spot = revised(spot)
     lens = Lens(180, 240, 120 / math.tan(math.radians(40)))
     aside = math.atan(80 / lens.focal) - math.radians(25)
-    assert any(sight.revised for sight in watch.sights)
-    assert watch.follower.to_fractions(spot)[0, 0] * 240 == pytest.approx(
+    assert any(registered.revised for registered in watch.registrations)
+    assert watch.registration.to_fractions(spot)[0, 0] * 240 == pytest.approx(
         120 + lens.focal * math.tan(aside), abs=1
     )
 
@@ -155,7 +167,7 @@ def test_memory_stays_under_the_cap_and_a_zone_keeps_its_ground():
     sizes = []
     for frame in scene:
         watch.see(frame)
-        sizes.append(watch.follower.nbytes)
+        sizes.append(watch.registration.nbytes)
     assert 7e6 < max(sizes) <= 8e6
     assert watch.known_share > 0.99
     assert watch.differences[-1] < SAME_GROUND

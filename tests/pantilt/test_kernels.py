@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from edge.capture.simulated import Turn
-from edge.pantilt.align import ZOOM_FREE
-from edge.pantilt.follower import warm_up
-from edge.pantilt.geometry import HOME, Lens, lattice
-from edge.pantilt.lucas_kanade import OUTSIDE, agree, describe, least_share, stayed, track
-from edge.pantilt.sampling import pack, sample
-from edge.pantilt.warp import grid_of, knots, warped
+from edge.pantilt.mosaic.sampling import pack, sample
+from edge.pantilt.mosaic.warp import grid_of, knots, warped
+from edge.pantilt.pose.align import ZOOM_FREE
+from edge.pantilt.pose.geometry import HOME, Lens, lattice
+from edge.pantilt.pose.lucas_kanade import OUTSIDE, agree, describe, least_share, stayed, track
+from edge.pantilt.registration import warm_up
 from tests.support.following import room, watched
 
 
@@ -70,5 +70,5 @@ def test_warming_up_leaves_nothing_to_compile():
     assert [len(kernel.signatures) for kernel in kernels] == [1] * len(kernels)
     watched(
         room(Turn(0.3, 40, zoom=2, seconds=1), Turn(2, 120, seconds=0), seconds=3)
-    ).follower.panorama().picture()
+    ).registration.panorama().picture()
     assert [len(kernel.signatures) for kernel in kernels] == [1] * len(kernels)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from edge.capture import simulated as sim
-from edge.pantilt import atlas
-from edge.pantilt.align import Key
-from edge.pipeline import Pipeline
+from edge.pantilt.pose import keyframes
+from edge.pantilt.pose.align import Keyframe
+from edge.pipeline.pipeline import Pipeline
 from edge.settings.schema import Settings
 from tests.support.following import Watch, error_deg, room, true_pose, watched
 from tests.support.watching import between
@@ -18,8 +18,8 @@ YEAR_S = 365 * 86400
 SMALL = {"width": 160, "height": 120}
 
 
-def follower_of(pipeline):
-    return pipeline._stages.follower
+def registration_of(pipeline):
+    return pipeline._stages.registration
 
 
 @pytest.mark.parametrize("start_s", [2**31 - 2, 2**32 - 2])
@@ -27,18 +27,18 @@ def test_frame_times_of_many_years_give_the_same_poses(start_s):
     # Eighths of a second are exact at any of these times.
     scene = room(sim.Turn(1, 40), sim.Turn(4, -40, seconds=0), seconds=5, fps=8, **SMALL)
     young, old = watched(scene), Watch(120, 160)
-    for frame, expected in zip(scene, young.sights, strict=True):
-        sight = old.see(replace(frame, t=start_s + frame.t))
-        assert error_deg(sight.view, expected.view.pose) < 0.01
-        assert (sight.tracking, sight.view.sure) == (expected.tracking, expected.view.sure)
+    for frame, expected in zip(scene, young.registrations, strict=True):
+        registered = old.see(replace(frame, t=start_s + frame.t))
+        assert error_deg(registered.view, expected.view.pose) < 0.01
+        assert (registered.tracking, registered.view.sure) == (expected.tracking, expected.view.sure)
 
 
 def test_a_year_without_frames_in_the_middle_of_a_turn():
     scene, watch = room(sim.Turn(0, 40), seconds=2.5, **SMALL), Watch(120, 160)
     watch.run(scene, until=1)
     for frame in between(scene, 1):
-        sight = watch.see(replace(frame, t=YEAR_S + frame.t))
-        assert error_deg(sight.view, true_pose(scene, frame.t)) < 0.5
+        registered = watch.see(replace(frame, t=YEAR_S + frame.t))
+        assert error_deg(registered.view, true_pose(scene, frame.t)) < 0.5
 
 
 @pytest.mark.parametrize("limit", [2**16, 2**31, 2**32])
@@ -50,7 +50,7 @@ def test_a_head_that_always_turns_one_way_keeps_its_ground_and_its_occupant(limi
     young, old = Pipeline(Settings()), Pipeline(Settings())
     for frame in scene:
         if frame.t == 1.5:
-            mosaic = follower_of(old)._ground.mosaic
+            mosaic = registration_of(old)._window.mosaic
             further = (limit // mosaic.turn + 1) * mosaic.turn
             mosaic.move(
                 mosaic.rect._replace(left=mosaic.rect.left + further, right=mosaic.rect.right + further)
@@ -58,7 +58,7 @@ def test_a_head_that_always_turns_one_way_keeps_its_ground_and_its_occupant(limi
         expected, report = young.process(frame), old.process(frame)
         assert error_deg(report.view, expected.view.pose) < 0.01
         assert report.zones == expected.zones
-    assert follower_of(old)._ground.mosaic.rect.right > limit
+    assert registration_of(old)._window.mosaic.rect.right > limit
     assert report.zones["all"].occupancy
     assert np.mean(old.mask() != young.mask()) < 0.01
 
@@ -72,8 +72,8 @@ def test_a_head_that_always_turns_one_way_keeps_its_ground_and_its_occupant(limi
 def test_counts_of_moves_searches_and_changes_have_no_limit(limit):
     scene, watch = room(sim.Turn(0, 90), sim.Turn(3, -90, seconds=0), seconds=4, **SMALL), Watch(120, 160)
     watch.run(scene, until=1)
-    tracker, ground = watch.follower._tracker, watch.follower._ground
-    tracker.changes = tracker.atlas._searches = ground.layout = ground.mosaic._moves = limit - 1
+    tracker, ground = watch.registration._tracker, watch.registration._window
+    tracker.changes = tracker.keyframes._searches = ground.layout = ground.mosaic._moves = limit - 1
     back = watch.run(scene, 1)[-1]
     assert (back.view.sure, back.view.yaw_deg) == (True, pytest.approx(0, abs=0.3))
     assert watch.known_share > 0.99
@@ -82,18 +82,18 @@ def test_counts_of_moves_searches_and_changes_have_no_limit(limit):
 def test_ever_new_stops_add_no_key_views_past_the_limit_whatever_the_memory(monkeypatch):
     def alive():
         gc.collect()
-        return sum(isinstance(thing, Key) for thing in gc.get_objects())
+        return sum(isinstance(thing, Keyframe) for thing in gc.get_objects())
 
-    monkeypatch.setattr(atlas, "MOST_KEYS", 12)
+    monkeypatch.setattr(keyframes, "MOST_KEYS", 12)
     stops = np.random.default_rng(0).uniform((-50, -15), (50, 15), (12, 2))
     moves = np.diff(stops, axis=0, prepend=0)
     turns = [sim.Turn(2.5 * number, *move, seconds=1.7) for number, move in enumerate(moves)]
     scene, before = room(*turns, seconds=30, fps=6, **SMALL), alive()
     watch = watched(scene, pantilt={"memory_mb": 1024})
-    kept = watch.follower._tracker.atlas
-    assert watch.follower.version > 20
+    kept = watch.registration._tracker.keyframes
+    assert watch.registration.version > 20
     assert len(kept.keys) == 12
-    assert len(kept.links) <= (atlas.LINKS + 1) * 12
+    assert len(kept.links) <= (keyframes.LINKS + 1) * 12
     assert alive() - before <= 14
     assert np.percentile(watch.errors(scene), 95) < 0.5
 
@@ -102,10 +102,10 @@ def test_more_stored_key_views_than_the_limit_are_taken_and_then_thinned(monkeyp
     scene = room(sim.Turn(0, 90, seconds=3), sim.Turn(4, pitch_deg=20), seconds=6, **SMALL)
     first, second = Watch(120, 160), Watch(120, 160)
     first.run(scene, until=4)
-    memory = first.follower.remember()
-    monkeypatch.setattr(atlas, "MOST_KEYS", 5)
-    second.follower.configure(Settings())
-    second.follower.recall(memory)
-    assert len(second.follower._tracker.atlas.keys) == len(memory["lumas"]) > 6
+    memory = first.registration.remember()
+    monkeypatch.setattr(keyframes, "MOST_KEYS", 5)
+    second.registration.configure(Settings())
+    second.registration.recall(memory)
+    assert len(second.registration._tracker.keyframes.keys) == len(memory["lumas"]) > 6
     assert error_deg(second.run(scene, 4)[-1].view, true_pose(scene, 5.9)) < 0.5
-    assert len(second.follower.remember()["lumas"]) == 5
+    assert len(second.registration.remember()["lumas"]) == 5

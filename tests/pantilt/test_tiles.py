@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from edge.pantilt.tiles import Mosaic, Rect
-from edge.planes import Plane
+from edge.kernels.planes import Plane
+from edge.pantilt.mosaic.tiles import Mosaic, Region
 
 PLANES = (
     Plane("samples", depth=3),
@@ -19,7 +19,7 @@ def test_any_walk_of_the_window_keeps_every_value(turn):
     whole = [
         np.zeros((plane.depth, 2048 // plane.cell, width // plane.cell), plane.dtype) for plane in PLANES
     ]
-    mosaic = Mosaic(Rect(0, 0, 96, 72), turn)
+    mosaic = Mosaic(Region(0, 0, 96, 72), turn)
     mosaic.declare("owner", PLANES)
     for _ in range(300):
         left, top = (
@@ -28,7 +28,7 @@ def test_any_walk_of_the_window_keeps_every_value(turn):
         rows, columns = (
             mosaic.rect.shape if chance.random() < 0.8 else (8 * chance.integers(1, 16, 2)).tolist()
         )
-        mosaic.move(Rect(left, top, left + columns, top + rows))
+        mosaic.move(Region(left, top, left + columns, top + rows))
         for plane, array, truth in zip(PLANES, mosaic.planes("owner"), whole, strict=True):
             ys = np.arange(top // plane.cell, (top + rows) // plane.cell) % truth.shape[1]
             xs = np.arange(left // plane.cell, (left + columns) // plane.cell) % truth.shape[2]
@@ -38,13 +38,13 @@ def test_any_walk_of_the_window_keeps_every_value(turn):
 
 
 def test_the_oldest_plain_ground_gives_way_and_its_uncarried_planes_first():
-    mosaic = Mosaic(Rect(0, 0, 64, 64))
+    mosaic = Mosaic(Region(0, 0, 64, 64))
     mosaic.declare("owner", PLANES)
     window_only = mosaic.nbytes
     for column in range(1, 5):
         for array in mosaic.planes("owner"):
             array[:] = 1
-        mosaic.move(Rect.of_tile((column, 0)))
+        mosaic.move(Region.of_tile((column, 0)))
 
     def kept():
         return {column: len(tile.arrays) for (column, _), tile in mosaic.tiles.items()}

@@ -3,7 +3,7 @@
 import pytest
 
 from edge.capture import simulated as sim
-from edge.pipeline import Pipeline
+from edge.pipeline.pipeline import Pipeline
 from edge.settings.schema import Settings
 from tests.support.following import PANE, room
 from tests.support.watching import between

@@ -7,7 +7,7 @@ import av
 
 from edge.capture.decoding import packet_of
 from edge.capture.simulated import MIDDLE, Person, Scene, Turn
-from edge.pictures.convert import to_bgr
+from edge.outputs.pictures.convert import to_bgr
 
 VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")
 FPS = 10

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.capture.simulated import Scene, Turn
 from edge.frame import Frame
-from edge.pipeline import Pipeline, warm_up
+from edge.pipeline.pipeline import Pipeline, warm_up
 from edge.settings.schema import Settings
 from tests.performance.clips import ALL_ROUND, FPS
 from tests.support.watching import sifted
@@ -57,4 +57,4 @@ def panning(*, explore):
     turns += [Turn(1 + 2 * (len(turns) + n), yaw_deg=10 * (-1) ** n) for n in range(8)]
     scene = Scene(*turns, seconds=1 + 2 * len(turns), tilt_deg=0)
     milliseconds, pipeline = cost(scene, skip=-12 * FPS)
-    return milliseconds, pipeline._running().follower.nbytes / 1e6
+    return milliseconds, pipeline._running().registration.nbytes / 1e6

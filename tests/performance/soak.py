@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import median
 
 from edge.capture.simulated import SOFA, LightsOff, Person
-from edge.mqtt.session import REJOIN_S
+from edge.outputs.mqtt.session import REJOIN_S
 from tests.performance.clips import FPS, encoded, simulated, tour
 from tests.performance.usage import usage
 from tests.support.broker import Broker, free_port

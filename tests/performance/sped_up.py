@@ -4,7 +4,7 @@ import threading
 import time
 from types import SimpleNamespace
 
-from edge.capture.sieve import Sieve
+from edge.capture.gate import FrameGate
 from edge.capture.stream import Stream
 from edge.cli.main import main
 from tests.performance.clips import FPS
@@ -24,10 +24,11 @@ class Clock:
 
 
 def speed_up():
-    from edge.service import daemon, feed, outputs, status
+    from edge.outputs import contract as outputs
+    from edge.service import daemon, feed, status
 
     clock, taken = Clock(), threading.Event()
-    receive, process, sift = Stream._capture, daemon.Daemon._analyse, Sieve.sift
+    receive, process, admit = Stream._capture, daemon.Daemon._analyse, FrameGate.admit
 
     def capture(stream):
         for picture in receive(stream):
@@ -41,13 +42,13 @@ def speed_up():
         process(self)
         taken.set()
 
-    def sift_or_tell(self, t, develop):
-        if not (shot := sift(self, t, develop)):
+    def sift_or_tell(self, t, decode):
+        if not (shot := admit(self, t, decode)):
             taken.set()
         return shot
 
     Stream._capture, Stream._captured_at = capture, lambda _: clock.now()
-    daemon.Daemon._analyse, Sieve.sift = process_and_tell, sift_or_tell
+    daemon.Daemon._analyse, FrameGate.admit = process_and_tell, sift_or_tell
     # Sockets keep the real time, since the broker does.
     for module in daemon, feed, outputs, status:
         module.time = SimpleNamespace(**vars(time) | {"monotonic": clock.now})

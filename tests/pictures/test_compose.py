@@ -5,12 +5,12 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.events import Report, TrackView, ZoneState
 from edge.frame import Frame
+from edge.occupancy.events import Report, TrackView, ZoneState
+from edge.outputs.pictures import encode_jpeg, frame_of, make_picture
+from edge.outputs.pictures.film import Film
+from edge.outputs.pictures.overlays import AMBER, BLUE, GREEN, GREY, clock
 from edge.pantilt.view import View
-from edge.pictures import encode_jpeg, frame_of, make_picture
-from edge.pictures.film import Film
-from edge.pictures.overlays import AMBER, BLUE, GREEN, GREY, clock
 from edge.settings.schema import Settings
 from tests.support.videos import chart, quarters
 

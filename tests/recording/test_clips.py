@@ -13,16 +13,16 @@ import pytest
 
 from edge.capture.simulated import DOOR, MIDDLE, Person, Scene
 from edge.errors import InputError
-from edge.events import Event
-from edge.pantilt.geometry import Lens, Pose
-from edge.pantilt.survey import Survey
+from edge.occupancy.events import Event
+from edge.outputs.contract import Moment, Notice
+from edge.outputs.recording import library, preroll, segmenter
+from edge.outputs.recording.library import Clip, Library, new_name
+from edge.outputs.recording.replay import replay_settings
+from edge.outputs.recording.segmenter import ClipSegmenter
+from edge.pantilt.mosaic.areas import AreaGeometry
+from edge.pantilt.pose.geometry import Lens, Pose
 from edge.pantilt.view import View
-from edge.pipeline import Pipeline
-from edge.recording import cutter, library, reel
-from edge.recording.cutter import Cutter
-from edge.recording.library import Clip, Library, new_name
-from edge.recording.replay import replay_settings
-from edge.service.outputs import Moment, Notice
+from edge.pipeline.pipeline import Pipeline
 from edge.settings.load import load_settings
 from tests.support.command import invoke
 
@@ -48,18 +48,18 @@ class Studio:
     def __init__(self, folder, **caps):
         self.library = Library(folder, SETTINGS.recording.model_copy(update=caps))
         self.library.load()
-        self.cutter = Cutter(self.library, lambda job: job())
+        self.segmenter = ClipSegmenter(self.library, lambda job: job())
 
     def film(self, moments):
         for moment in moments:
             for event in moment.report.events:
                 if Notice(event, 0).is_alert:
-                    self.cutter.alert(event)
-            self.cutter.add(moment)
+                    self.segmenter.alert(event)
+            self.segmenter.add(moment)
 
     def save(self):
-        self.cutter.pause()
-        self.cutter.save(outcome := Future())
+        self.segmenter.pause()
+        self.segmenter.save(outcome := Future())
         return outcome.result(0)
 
     def times(self, name):
@@ -80,7 +80,7 @@ def test_an_alert_gives_one_clip_that_replays_to_the_same_alert(tmp_path):
     events = map(json.loads, invoke("analyze", video, "--config", settings, "--json").splitlines())
     alerts = {event["zone"]: event["t"] for event in events if event["type"] == "occupancy"}
     assert set(alerts) == {"all", "hall"}
-    assert 3 < alerts["all"] < 3 + reel.FRAGMENT_S + 4, "the clip starts before its cause"
+    assert 3 < alerts["all"] < 3 + preroll.FRAGMENT_S + 4, "the clip starts before its cause"
     assert "sesame" not in settings.read_text()
     assert {path.stat().st_mode & 0o077 for path in tmp_path.iterdir()} == {0}
 
@@ -90,14 +90,14 @@ def test_a_quiet_room_writes_nothing_until_the_last_minute_is_saved(tmp_path):
     with pytest.raises(InputError, match="no video"):
         studio.save()
     studio.film(at(months + second) for second in range(200))
-    studio.cutter.save(outcome := Future())
+    studio.segmenter.save(outcome := Future())
     assert not list(tmp_path.iterdir())
     studio.film([at(months + 200)])
     assert 59 <= studio.times(outcome.result(0))[-1] <= 62
 
 
 def test_the_encoder_is_replaced_before_its_count_of_frames_overflows(tmp_path, monkeypatch):
-    monkeypatch.setattr(reel, "MAX_FRAMES", 10)
+    monkeypatch.setattr(preroll, "MAX_FRAMES", 10)
     studio = Studio(tmp_path)
     studio.film(map(at, range(14)))
     assert len(studio.times(studio.save())) == 4
@@ -106,17 +106,17 @@ def test_the_encoder_is_replaced_before_its_count_of_frames_overflows(tmp_path, 
 def test_endless_movement_does_not_make_an_endless_clip(tmp_path):
     walking = next(one.report for one in visit() if any(k.confirmed for k in one.report.tracks))
     studio = Studio(tmp_path)
-    studio.cutter.alert(ALERT)
+    studio.segmenter.alert(ALERT)
     studio.film(at(second)._replace(report=replace(walking, events=())) for second in range(150))
     assert [clip.seconds for clip in studio.library.clips.values()] == [
-        pytest.approx(cutter.LONGEST_S, abs=3)
+        pytest.approx(segmenter.LONGEST_S, abs=3)
     ]
 
 
 def test_video_from_before_a_privacy_area_never_reaches_the_disk(tmp_path):
     studio = Studio(tmp_path)
     studio.film(map(at, range(5)))
-    studio.cutter.use(load_settings(None, ["privacy.bed.polygon=[[0, 0], [1, 0], [1, 1]]"]))
+    studio.segmenter.use(load_settings(None, ["privacy.bed.polygon=[[0, 0], [1, 0], [1, 1]]"]))
     studio.film(map(at, range(5, 8)))
     with pytest.raises(InputError, match="no video"):
         studio.save()
@@ -132,7 +132,7 @@ def test_a_clip_plays_after_a_power_cut(tmp_path, tail):
     video.write_bytes(video.read_bytes() + tail if tail else video.read_bytes()[:-100])
 
     after = Studio(tmp_path)
-    assert after.times(name)[-1] >= before[-1] - reel.FRAGMENT_S - 0.01
+    assert after.times(name)[-1] >= before[-1] - preroll.FRAGMENT_S - 0.01
     assert after.library.clips[name].seconds == pytest.approx(after.times(name)[-1] + 0.1, abs=0.01)
 
 
@@ -166,7 +166,7 @@ def test_a_nearly_full_disk_is_left_alone_and_so_are_the_clips(tmp_path, monkeyp
 
 
 def test_a_clip_that_starts_turned_has_its_zones_where_they_were_seen(tmp_path):
-    start = View.at(Survey(Lens(240, 320, 200)), Pose.facing(12, 4))
+    start = View.at(AreaGeometry(Lens(240, 320, 200)), Pose.facing(12, 4))
     (tmp_path / "clip.toml").write_text(replay_settings("clip", SETTINGS, start))
     replayed = load_settings(tmp_path / "clip.toml", []).zones["hall"]
     assert np.allclose(View().corners(replayed), start.corners(SETTINGS.zones["hall"]), atol=0.005)

@@ -14,15 +14,15 @@ import av
 import numpy as np
 import pytest
 
-from edge.events import STILL_THERE
+from edge.cli.show import stored_stack
 from edge.frame import Frame
-from edge.pipeline import Pipeline
-from edge.recording.library import Library
-from edge.recording.privacy import may_show
+from edge.occupancy.events import STILL_THERE
+from edge.outputs.recording.library import Library
+from edge.outputs.recording.privacy import may_show
+from edge.outputs.web.history import History
+from edge.pipeline.pipeline import Pipeline
 from edge.service import memory_format
 from edge.service.memory import Keeper
-from edge.settings.show import stored_stack
-from edge.web.history import History
 from tests.support.command import invoke
 
 RELEASE = Path(__file__).with_name("0.1.0")

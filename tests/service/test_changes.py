@@ -2,9 +2,9 @@
 
 import pytest
 
-from edge.pictures import is_withheld
+from edge.outputs.contract import Output
+from edge.outputs.pictures import is_withheld
 from edge.service.changes import read_changes, write_changes
-from edge.service.outputs import Output
 from tests.support.broker import Broker, free_port
 from tests.support.command import invoke
 from tests.support.daemon import ROOT, run_daemon

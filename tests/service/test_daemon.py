@@ -4,9 +4,9 @@ import threading
 import pytest
 
 from edge.errors import InputError
-from edge.pipeline import Pipeline
+from edge.outputs.contract import Output
+from edge.pipeline.pipeline import Pipeline
 from edge.service import control, daemon
-from edge.service.outputs import Output
 from tests.support.stage import Stage, watching
 from tests.support.waiting import PATIENCE_S, until
 

@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from edge import kernel_cache
-from edge.pipeline import warm_up
+from edge.kernels import cache as kernel_cache
+from edge.pipeline.pipeline import warm_up
 from edge.settings.schema import Settings
 
 PROGRAM = """
-from edge.reduce import _expand_range as kernel
+from edge.kernels.reduce import _expand_range as kernel
 from edge.service.kernels import warm_up
 from edge.settings.schema import Settings
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from edge.pictures.convert import to_bgr
+from edge.outputs.pictures.convert import to_bgr
 from tests.support.broker import Broker
 from tests.support.cameras import MjpegCamera, RtspCamera
 from tests.support.daemon import ROOT, Running, run_daemon

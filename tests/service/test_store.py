@@ -6,11 +6,11 @@ import time
 import numpy as np
 import pytest
 
-from edge.events import ZoneState
+from edge.occupancy.events import ZoneState
+from edge.outputs.contract import State
 from edge.service import memory
 from edge.service.changes import read_changes, write_changes
 from edge.service.memory import Keeper
-from edge.service.outputs import State
 from edge.service.serve import memory_file
 from edge.settings.load import load_settings
 
@@ -43,7 +43,7 @@ def stored(tmp_path):
 def test_death_in_the_middle_of_a_write_leaves_the_old_file(tmp_path):
     write_changes(tmp_path, RECORDS)
     dying = (
-        "import os, pathlib, sys; from edge.service.store import write_atomically;"
+        "import os, pathlib, sys; from edge.runtime.store import write_atomically;"
         "write_atomically(pathlib.Path(sys.argv[1]),"
         "lambda f: (f.write(b'{'), f.flush(), os.kill(os.getpid(), 9)))"
     )
@@ -101,7 +101,7 @@ def test_a_walk_through_zones_is_written_where_it_ends(tmp_path):
     keeper, mind, written = Keeper(tmp_path / "memory.npz"), Mind(), []
     walk = ["", "all door", "all door hall", "all hall", "all hall sofa"]
     steps = [*((zones, bool(zones)) for zones in walk), ("all hall sofa", False), ("all sofa", False)]
-    # More visits than RESTING_BURST, since a new zone must not wait for that allowance.
+    # More visits than RESTING_BURST, since a new zone must not wait for that limit.
     for t, (zones, moving) in enumerate([*steps * 5, ("", False)]):
         states = {name: ZoneState(name in zones, moving) for name in ("all", "door", "hall", "sofa")}
         before = mind.asked

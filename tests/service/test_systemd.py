@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from edge.events import Event, ZoneState
-from edge.service.outputs import Notice, State
+from edge.occupancy.events import Event, ZoneState
+from edge.outputs.contract import Notice, State
 from edge.service.systemd import EventJournal, Supervisor
 from edge.settings.load import load_settings
 from tests.support.broker import free_port

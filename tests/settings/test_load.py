@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from edge.cli.reference import updated
 from edge.errors import InputError
 from edge.settings import load, names
 from edge.settings.catalog import public
 from edge.settings.load import load_settings
-from edge.settings.reference import updated
 from edge.settings.service import broker_address
 
 PAGE = Path(__file__).parents[2] / "docs/configuration.md"

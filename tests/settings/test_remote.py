@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from edge.cli.show import as_toml
 from edge.errors import InputError
 from edge.settings.catalog import declarations
 from edge.settings.load import Layer
 from edge.settings.remote import Stack
-from edge.settings.show import as_toml
 from edge.settings.tree import nest
 
 TRIANGLE = {"polygon": [[0, 0], [1, 0], [1, 1]]}

@@ -11,7 +11,7 @@ import aiohttp
 import cv2
 import numpy as np
 
-from edge.service.printer import Printer
+from edge.outputs.printer import Printer
 from edge.service.serve import create_outputs
 from edge.settings.load import load_settings
 from tests.support.broker import free_port

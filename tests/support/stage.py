@@ -10,10 +10,10 @@ from functools import partial
 from edge.capture import SourceError
 from edge.capture.live import LiveSource
 from edge.capture.simulated import DOOR, MIDDLE, Person, Scene
-from edge.mqtt.output import MqttOutput
+from edge.outputs.contract import Output, State
+from edge.outputs.mqtt.output import MqttOutput
 from edge.service.daemon import Daemon
 from edge.service.feed import Feed
-from edge.service.outputs import Output, State
 from edge.settings.load import read_layers
 from edge.settings.remote import Stack
 from tests.support.daemon import DEVICE

@@ -3,7 +3,7 @@
 import numpy as np
 
 from edge.background.model import MAX_STEPS
-from edge.planes import allocate
+from edge.kernels.planes import allocate
 
 SHAPES = [(1, 1), (1, 37), (23, 1), (2, 2), (3, 131), (7, 33), (9, 18), (5, 259)]
 

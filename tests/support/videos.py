@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edge.frame import Frame
-from edge.pictures.convert import to_bgr
+from edge.outputs.pictures.convert import to_bgr
 
 TICK = Fraction(1, 1000)
 

@@ -1,7 +1,7 @@
 """Runs the pipeline over a simulated scene, and reads the events back as spells of time."""
 
-from edge.capture.sieve import Sieve
-from edge.pipeline import Pipeline
+from edge.capture.gate import FrameGate
+from edge.pipeline.pipeline import Pipeline
 from edge.settings.schema import Settings
 
 
@@ -36,11 +36,11 @@ class Watch:
 
 
 def sifted(frames, pipeline):
-    sieve = Sieve(wanted=pipeline.wants)
+    gate = FrameGate(wanted=pipeline.wants)
     for frame in frames:
-        if shot := sieve.sift(frame.t, lambda _, frame=frame: frame):
+        if shot := gate.admit(frame.t, lambda _, frame=frame: frame):
             yield shot[1](shot[0])
-    yield from (develop(t) for t, develop in sieve.remainder())
+    yield from (decode(t) for t, decode in gate.remainder())
 
 
 def between(scene, start, end=None):

@@ -7,10 +7,10 @@ import socket
 import pytest
 
 from edge.errors import InputError
+from edge.outputs.web import api, clips, live, login, monitoring
+from edge.outputs.web.output import WebOutput
+from edge.outputs.web.server import MAX_CONNECTIONS
 from edge.settings.load import load_settings
-from edge.web import api, clips, live, login, monitoring
-from edge.web.output import WebOutput
-from edge.web.server import MAX_CONNECTIONS
 from tests.support.page import serving
 from tests.support.stage import Stage
 

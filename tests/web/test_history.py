@@ -4,11 +4,11 @@ import time
 
 import pytest
 
-from edge.events import Event, ZoneState
-from edge.service.outputs import Notice
-from edge.web.events import KEPT
-from edge.web.history import History
-from edge.web.timeline import MAX_CHANGES
+from edge.occupancy.events import Event, ZoneState
+from edge.outputs.contract import Notice
+from edge.outputs.web.events import KEPT
+from edge.outputs.web.history import History
+from edge.outputs.web.timeline import MAX_CHANGES
 from tests.support.page import serving
 from tests.support.stage import Stage
 

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from edge.web import live
-from edge.web.studio import MAX_VIEWERS
+from edge.outputs.web import live
+from edge.outputs.web.studio import MAX_VIEWERS
 from tests.support.page import decode, next_part, serving
 from tests.support.stage import Stage
 from tests.support.waiting import until

@@ -17,7 +17,8 @@ import sys
 from edge.service.serve import create_outputs
 from edge.settings.schema import Settings
 create_outputs(Settings())
-print([name for name in sys.modules if name.startswith(("aiohttp", "edge.web", "edge.recording"))])
+optional = ("aiohttp", "edge.outputs.web", "edge.outputs.recording")
+print([name for name in sys.modules if name.startswith(optional)])
 """
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.background.classic.common import Words, compound, flat
 from edge.frame import Bytes
-from edge.jit import row_kernel
+from edge.kernels.jit import row_kernel
 
 
 def average_of(levels: Bytes) -> Words:

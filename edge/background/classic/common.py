@@ -10,9 +10,9 @@ from pydantic import Field
 
 from edge.background.stacks import stack
 from edge.frame import Bytes
-from edge.jit import row_kernel
-from edge.lanes import below, either
-from edge.planes import Plane, Planes
+from edge.kernels.jit import row_kernel
+from edge.kernels.lanes import below, either
+from edge.kernels.planes import Plane, Planes
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVarTuple, Unpack

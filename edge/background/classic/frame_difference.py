@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from edge.background.classic.common import Classic, Level, flat
 from edge.frame import Bytes
-from edge.jit import row_kernel
-from edge.lanes import below, choose, distance, unless
-from edge.planes import Plane, Planes
+from edge.kernels.jit import row_kernel
+from edge.kernels.lanes import below, choose, distance, unless
+from edge.kernels.planes import Plane, Planes
 
 
 class FrameDifference(Classic):

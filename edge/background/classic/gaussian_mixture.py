@@ -30,9 +30,9 @@ from edge.background.classic.common import (
 )
 from edge.background.stacks import stack
 from edge.frame import Bytes
-from edge.jit import inline, kernel, row_kernel
-from edge.lanes import below, either
-from edge.planes import Plane, Planes
+from edge.kernels.jit import inline, kernel, row_kernel
+from edge.kernels.lanes import below, either
+from edge.kernels.planes import Plane, Planes
 
 _LEVEL = 2**16
 """One grey level in a mean, and one squared in a variance."""

@@ -19,7 +19,7 @@ from pydantic import Field
 from edge.background.classic.averages import average_of, exceeds, follow, gap, levels_of
 from edge.background.classic.common import Classic, Level, Rate
 from edge.frame import Bytes
-from edge.planes import Plane, Planes
+from edge.kernels.planes import Plane, Planes
 
 
 class Halevy(Classic):

@@ -16,8 +16,8 @@ from pydantic import Field
 
 from edge.background.classic.common import Classic, Integers, Level, flat
 from edge.frame import Bytes
-from edge.jit import row_kernel
-from edge.planes import Plane, Planes
+from edge.kernels.jit import row_kernel
+from edge.kernels.planes import Plane, Planes
 
 Gain = Annotated[float, Field(ge=0, le=0.45)]
 

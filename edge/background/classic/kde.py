@@ -20,9 +20,9 @@ from pydantic import Field
 from edge.background.classic.common import Classic, Deviation, Frames, Integers, Samples, Turns, flat
 from edge.background.stacks import middle, stack
 from edge.frame import Bytes
-from edge.jit import row_kernel
-from edge.lanes import choose, distance, least, towards, unless
-from edge.planes import Plane, Planes
+from edge.kernels.jit import row_kernel
+from edge.kernels.lanes import choose, distance, least, towards, unless
+from edge.kernels.planes import Plane, Planes
 
 _ENOUGH = 2**20
 """The sum of kernels at which p(I) reaches the threshold."""

@@ -22,8 +22,8 @@ from pydantic import Field
 from edge.background.classic.averages import average_of, exceeds, follow, gap, levels_of
 from edge.background.classic.common import Classic, Frames, Integers, Turns, Words, flat, share
 from edge.frame import Bytes
-from edge.jit import inline, kernel
-from edge.planes import Plane, Planes
+from edge.kernels.jit import inline, kernel
+from edge.kernels.planes import Plane, Planes
 
 _JUMP = 0.3
 """A rise in the share of pixels above the threshold that is taken for a change of light."""

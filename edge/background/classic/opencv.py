@@ -17,7 +17,7 @@ from pydantic import Field
 from edge.background.chance import Seed
 from edge.background.classic.common import Frames, compound
 from edge.frame import Bytes
-from edge.planes import Plane, Planes
+from edge.kernels.planes import Plane, Planes
 
 _CELL = 8
 # KNN divides by log(1 - rate), and learns at full speed when given 0.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edge.background.classic.common import RUN
 from edge.frame import Bytes
-from edge.jit import inline, kernel, row_kernel
+from edge.kernels.jit import inline, kernel, row_kernel
 
 Terms = NDArray[np.int16]
 Floats = NDArray[np.float32]

@@ -16,8 +16,8 @@ from edge.background.classic.averages import average_of, exceeds, follow, gap, l
 from edge.background.classic.common import Classic, Level, Rate, Words, flat
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.jit import inline, row_kernel
-from edge.planes import Plane, Planes
+from edge.kernels.jit import inline, row_kernel
+from edge.kernels.planes import Plane, Planes
 
 Count = Annotated[int, Field(ge=1)]
 

@@ -17,9 +17,9 @@ from pydantic import Field
 from edge.background.classic.common import RUN, Frames, Level, Patient, Samples, Turns, flat
 from edge.background.stacks import middle, stack
 from edge.frame import Bytes
-from edge.jit import row_kernel
-from edge.lanes import at_least, both, distance, plus
-from edge.planes import Plane, Planes
+from edge.kernels.jit import row_kernel
+from edge.kernels.lanes import at_least, both, distance, plus
+from edge.kernels.planes import Plane, Planes
 
 
 class Sacon(Patient):

@@ -27,8 +27,8 @@ from edge.background.classic.common import (
 )
 from edge.background.stacks import stack
 from edge.frame import Bytes
-from edge.jit import inline, row_kernel
-from edge.planes import Plane, Planes
+from edge.kernels.jit import inline, row_kernel
+from edge.kernels.planes import Plane, Planes
 
 
 class SingleGaussian(Patient):

@@ -19,9 +19,9 @@ from edge.background.classic.common import RUN, Classic, Deviation, Frames, Samp
 from edge.background.stacks import stack
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.jit import inline, row_kernel
-from edge.lanes import at_least, below, both, choose, either, least, most, plus, unless
-from edge.planes import Plane, Planes
+from edge.kernels.jit import inline, row_kernel
+from edge.kernels.lanes import at_least, below, both, choose, either, least, most, plus, unless
+from edge.kernels.planes import Plane, Planes
 
 
 class TemporalMedian(Classic):

@@ -16,7 +16,7 @@ from edge.background.classic.averages import exceeds
 from edge.background.stacks import middle
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.planes import Planes
+from edge.kernels.planes import Planes
 
 
 class Vote:

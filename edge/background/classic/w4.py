@@ -18,9 +18,9 @@ from numpy.typing import ArrayLike
 from edge.background.classic.common import Frames, Level, Patient, Turns, flat
 from edge.background.stacks import stack
 from edge.frame import Bytes
-from edge.jit import row_kernel
-from edge.lanes import at_least, below, choose, distance, either, least, minus, most, plus, unless
-from edge.planes import Plane, Planes
+from edge.kernels.jit import row_kernel
+from edge.kernels.lanes import at_least, below, choose, distance, either, least, minus, most, plus, unless
+from edge.kernels.planes import Plane, Planes
 
 _THIN, _RIM = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
 

@@ -27,9 +27,9 @@ from edge.background.classic.common import Deviation, Frames, Patient, Samples, 
 from edge.background.stacks import stack
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.jit import row_kernel
-from edge.lanes import at_least, below, both, choose, distance, most, plus, unless
-from edge.planes import Plane, Planes
+from edge.kernels.jit import row_kernel
+from edge.kernels.lanes import at_least, below, both, choose, distance, most, plus, unless
+from edge.kernels.planes import Plane, Planes
 
 _ABANDON = 0.7
 

@@ -8,7 +8,7 @@ from edge.capture.simulated.head import Turn
 from edge.capture.simulated.lighting import Lamp, LightsOff
 from edge.capture.simulated.room import SOFA, WINDOW
 from edge.capture.simulated.scene import Scene
-from edge.capture.source import CAMERA_FPS, Recording, Shots
+from edge.capture.source import CAMERA_FPS, LazyFrames, Recording
 from edge.frame import Frame
 from edge.settings.source import Source as SourceSettings
 
@@ -41,11 +41,11 @@ class Simulated(Recording):
         self._once = once
         self.duration_s = self._scene.seconds
 
-    def _play(self) -> Shots:
+    def _play(self) -> LazyFrames:
         for index in count():
             if self._once and index / self.fps >= self._scene.seconds:
                 return
-            yield index / self.fps, self._develop
+            yield index / self.fps, self._decode
 
-    def _develop(self, t: float) -> Frame:
+    def _decode(self, t: float) -> Frame:
         return replace(self._scene.frame(t % self._scene.seconds), t=t)

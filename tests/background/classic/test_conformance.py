@@ -12,8 +12,8 @@ from edge.background import CORE_METHODS, METHODS, create_model
 from edge.background.model import MAX_STEPS
 from edge.capture.simulated import SOFA, WINDOW, Person, Scene, Turn
 from edge.errors import InputError
-from edge.pipeline import Pipeline
-from edge.planes import allocate
+from edge.kernels.planes import allocate
+from edge.pipeline.pipeline import Pipeline
 from edge.settings.load import load_settings
 
 OPENCV = ("mog2", "knn")
@@ -199,7 +199,7 @@ def test_the_pipeline_reports_a_visitor_but_not_a_pan(method):
 
 def test_the_core_methods_import_none_of_the_others():
     program = (
-        "import sys, edge.cli.main, edge.pipeline, edge.service.serve\n"
+        "import sys, edge.cli.main, edge.pipeline.pipeline, edge.service.serve\n"
         f"for method in {CORE_METHODS}: edge.create_detector(method)\n"
         "print([name for name in sys.modules if name.startswith('edge.background.classic')])"
     )

@@ -4,7 +4,7 @@ import pytest
 
 import edge
 from edge.background import create_model
-from edge.planes import allocate
+from edge.kernels.planes import allocate
 
 SHAPE = 48, 64
 WALL = np.array([np.full(SHAPE, level, np.uint8) for level in (120, 110, 150)])

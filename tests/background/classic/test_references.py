@@ -5,7 +5,7 @@ import pytest
 
 from edge import create_detector
 from edge.background import create_model
-from edge.planes import allocate
+from edge.kernels.planes import allocate
 from tests.support import classic_references
 
 SHAPE = 17, 23

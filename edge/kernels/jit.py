@@ -1,0 +1,31 @@
+"""How kernels are compiled. They may use helpers and constants from any file: see `edge.kernels.cache`."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from edge.kernels.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, keep the result on disk, and let other threads run meanwhile."""
+    return _cached(function)
+
+
+def row_kernel(function: Function) -> Function:
+    """A kernel that cannot allocate. Its slices skip reference counting, two atomic operations each."""
+    return _cached(function, _nrt=False)
+
+
+def inline(function: Function) -> Function:
+    """A helper for kernels. It is merged into its caller, whose loop can then be vectorised."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = KernelCache(dispatcher)
+    return cast(Function, dispatcher)

@@ -1,0 +1,84 @@
+"""What the pipeline concludes. Everything here is immutable, so it can cross threads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from edge.pantilt.registered import Tracking
+    from edge.pantilt.view import View
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, in fractions of the present view."""
+EventType = Literal["occupancy", "motion", "visible", "tamper", "dark", "tracking", "camera"]
+STILL_THERE = "still there after a restart"
+"""The reason of an "on" that is no news: it only restores what was known before."""
+
+
+@dataclass(frozen=True)
+class Event:
+    """One change of state, and why."""
+
+    type: EventType
+    state: str
+    t: float
+    zone: str | None = None
+    reason: str = ""
+    boxes: tuple[Box, ...] = ()
+    lasted_s: float | None = None
+    """How long the cause had persisted or, for an "off", how long the state had been on."""
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {
+            "type": self.type,
+            "zone": self.zone,
+            "state": self.state,
+            "t": round(self.t, 3),
+            "reason": self.reason,
+            "boxes": [[round(side, 3) for side in box] for box in self.boxes],
+            "lasted_s": None if self.lasted_s is None else round(self.lasted_s, 1),
+        }
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class ZoneState:
+    occupancy: bool = False
+    motion: bool = False
+    visible: bool = True
+    available: bool = True
+    """False while the camera cannot tell where the zone is."""
+
+
+@dataclass(frozen=True)
+class TrackView:
+    """Something being followed, as far as it is in view."""
+
+    id: int
+    box: Box
+    confirmed: bool
+    still_s: float
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A change in the picture that raised no alert, and why not."""
+
+    t: float
+    reason: str
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that is known after one frame. Everything starts off, visible and "ok"; events are the changes."""
+
+    t: float
+    events: tuple[Event, ...]
+    zones: Mapping[str, ZoneState]
+    tamper: bool
+    dark: bool
+    tracking: "Tracking"
+    view: "View"
+    tracks: tuple[TrackView, ...]
+    rejections: tuple[Rejection, ...]

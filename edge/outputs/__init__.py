@@ -1,0 +1,1 @@
+"""Everything that the daemon tells the outside, behind one contract."""

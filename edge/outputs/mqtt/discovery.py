@@ -1,0 +1,189 @@
+"""Describes the device to Home Assistant. Users' names go into names and topics, never into templates."""
+
+from typing import Any
+
+from edge import __version__
+from edge.outputs.mqtt.outbox import DROPPED, RESTORED, event_type
+from edge.outputs.mqtt.topics import device_root, zone_names
+from edge.settings.catalog import AREAS, Declaration, declarations
+from edge.settings.names import slug
+from edge.settings.schema import Settings
+
+Component = dict[str, Any]
+EVENT_STATES = {
+    **dict.fromkeys(("occupancy", "motion", "visible", "tamper", "dark"), ("on", "off")),
+    "tracking": ("ok", "lost", "check_zones"),
+    "camera": ("ok", "lost"),
+}
+EVENT_TYPES = [event_type(kind, state) for kind, states in EVENT_STATES.items() for state in states]
+MEASUREMENTS: dict[str, Component] = {
+    "fps": {"name": "Frame rate", "unit_of_measurement": "fps"},
+    "cpu_percent": {"name": "CPU", "unit_of_measurement": "%"},
+    "temperature_c": {"name": "Temperature", "unit_of_measurement": "°C", "device_class": "temperature"},
+    "skipped_frames": {"name": "Skipped frames", "state_class": "total_increasing"},
+}
+BUTTONS = {
+    "relearn": "Relearn the empty scene",
+    "clear": "Clear occupancy",
+    "confirm_zones": "Confirm zones",
+    "reset_tuning": "Reset tuning",
+}
+LABELS = {"enabled": "Detection"}
+"""A control is named after its key, unless it is listed here."""
+
+
+def describe(settings: Settings) -> dict[str, Any]:
+    """The payload of the device's discovery topic."""
+    root, unique = device_root(settings.device.id), f"edgewatch_{slug(settings.device.id)}"
+    components = _detections(settings, root) | _diagnostics(root)
+    if settings.mqtt.remote_config:
+        components |= _controls(settings, root)
+    if settings.mqtt.snapshots:
+        components |= _pictures(root)
+    for name, component in components.items():
+        component["unique_id"] = f"{unique}_{name}"
+        component["availability"] = [{"topic": f"{root}availability"}, *component.get("availability", [])]
+        component["availability_mode"] = "all"
+    device = {
+        "identifiers": [unique],
+        "name": settings.device.name or settings.device.id,
+        "manufacturer": "edgewatch",
+        "model": "Camera occupancy sensor",
+        "sw_version": __version__,
+    }
+    if settings.web.enabled:
+        device["configuration_url"] = settings.web.link()
+    return {
+        "device": device,
+        "origin": {"name": "edgewatch", "sw_version": __version__},
+        "components": components,
+    }
+
+
+def _detections(settings: Settings, root: str) -> dict[str, Component]:
+    camera = _needs(f"{root}camera", "ok", "lost")
+
+    def sensor(name: str, topic: str, *needs: Component, **more: Any) -> Component:
+        return {
+            "platform": "binary_sensor",
+            "name": name,
+            "state_topic": root + topic,
+            "availability": [camera, *needs],
+            **more,
+        }
+
+    components = {}
+    for zone in zone_names(settings):
+        known = _needs(f"{root}zone/{zone}/available", "ON", "OFF")
+        for kind in ("occupancy", "motion"):
+            name = kind.capitalize() if zone == "all" else f"{zone} {kind}"
+            components[f"zone_{slug(zone)}_{kind}"] = sensor(
+                name, f"zone/{zone}/{kind}", known, device_class=kind
+            )
+        if zone != "all":
+            components[f"zone_{slug(zone)}_visible"] = sensor(
+                f"{zone} in view", f"zone/{zone}/visible", entity_category="diagnostic"
+            )
+    return components | {
+        "tamper": sensor("Tamper", "tamper", device_class="tamper"),
+        "dark": sensor("Dark", "dark", icon="mdi:weather-night"),
+        "event": {
+            "platform": "event",
+            "name": "Event",
+            "state_topic": f"{root}event",
+            "event_types": [*EVENT_TYPES, RESTORED, DROPPED],
+        },
+    }
+
+
+def _diagnostics(root: str) -> dict[str, Component]:
+    components: dict[str, Component] = {
+        "camera": {
+            "platform": "binary_sensor",
+            "name": "Camera",
+            "device_class": "connectivity",
+            "state_topic": f"{root}camera",
+            "payload_on": "ok",
+            "payload_off": "lost",
+        },
+        "tracking": {
+            "platform": "sensor",
+            "name": "Tracking",
+            "device_class": "enum",
+            "options": EVENT_STATES["tracking"],
+            "state_topic": f"{root}tracking",
+            "availability": [_needs(f"{root}camera", "ok", "lost")],
+        },
+    }
+    for key, looks in MEASUREMENTS.items():
+        components[key] = {
+            "platform": "sensor",
+            "state_topic": f"{root}status",
+            "value_template": f"{{{{ value_json.{key} }}}}",
+            "state_class": "measurement",
+            **looks,
+        }
+    return {name: component | {"entity_category": "diagnostic"} for name, component in components.items()}
+
+
+def _controls(settings: Settings, root: str) -> dict[str, Component]:
+    components = {}
+    for key, declaration in declarations().items():
+        if declaration.remote and key[0] not in AREAS and (widget := _widget(declaration, settings)):
+            label = key[-1].removesuffix("_s").replace("_", " ").capitalize()
+            components["_".join(key)] = {
+                "name": LABELS.get(key[-1], label)
+                if key[0] in ("detector", "occupancy")
+                else f"{key[0].capitalize()} {label.lower()}",
+                "command_topic": f"{root}config/set/{'.'.join(key)}",
+                "state_topic": f"{root}config",
+                "value_template": f"{{{{ value_json.{'.'.join(key)} }}}}",
+                **widget,
+            }
+    for command, name in BUTTONS.items():
+        components[command] = {
+            "platform": "button",
+            "name": name,
+            "command_topic": f"{root}command/{command}",
+        }
+    return {name: component | {"entity_category": "config"} for name, component in components.items()}
+
+
+def _widget(declaration: Declaration, settings: Settings) -> Component | None:
+    if declaration.kind == "switch":
+        return {"platform": "switch", "state_on": "True", "state_off": "False"}
+    if declaration.kind == "choice":
+        # The local file may ask for a method that is not on offer, and the state must be one of the options.
+        present = getattr(getattr(settings, declaration.key[0]), declaration.key[1])
+        return {"platform": "select", "options": list(dict.fromkeys([*declaration.choices, present]))}
+    if declaration.kind not in ("integer", "number") or declaration.maximum is None:
+        return None
+    whole = declaration.kind == "integer"
+    return {
+        "platform": "number",
+        "min": declaration.minimum or 0,
+        "max": declaration.maximum,
+        "step": 1 if whole else 0.001 if declaration.maximum <= 1 else 0.1,
+        "mode": "slider" if whole else "box",
+        **({"unit_of_measurement": "s"} if declaration.unit == "s" else {}),
+    }
+
+
+def _pictures(root: str) -> dict[str, Component]:
+    return {
+        "snapshot": {
+            "platform": "image",
+            "name": "Snapshot",
+            "image_topic": f"{root}snapshot",
+            "content_type": "image/jpeg",
+        },
+        "take_snapshot": {
+            "platform": "button",
+            "name": "Take snapshot",
+            "command_topic": f"{root}command/snapshot",
+        },
+    }
+
+
+def _needs(topic: str, good: str, bad: str) -> Component:
+    return {"topic": topic, "payload_available": good, "payload_not_available": bad}

@@ -1,0 +1,72 @@
+"""The one way from a frame to a picture that may leave the program."""
+
+import math
+from collections.abc import Collection
+
+import cv2
+import numpy as np
+
+from edge.frame import Bytes, Frame
+from edge.occupancy.events import Report
+from edge.outputs.pictures import overlays
+from edge.outputs.pictures.convert import to_bgr
+from edge.pantilt.view import View
+from edge.settings.schema import Settings
+
+LAYERS = ("zones", "tracks", "status")
+
+
+def make_picture(
+    frame: Frame,
+    report: Report,
+    settings: Settings,
+    *,
+    max_width: int | None = None,
+    layers: Collection[str] = LAYERS,
+    mask: Bytes | None = None,
+) -> Bytes | None:
+    """A new BGR picture of the frame that `report` is about, with privacy areas black.
+
+    It is None while the camera cannot tell where a privacy area is. A `mask` of any size is tinted in.
+    """
+    if is_withheld(report, settings):
+        return None
+    if frame.enlarge and max_width and max_width > frame.y.shape[1]:
+        frame = frame.enlarge()
+    rows, columns = frame.y.shape
+    width = min(columns, max_width or columns)
+    picture = to_bgr(frame, (width, max(1, round(rows * width / columns))))
+    if mask is not None:
+        overlays.draw_mask(picture, mask)
+    if "zones" in layers:
+        overlays.draw_zones(picture, report, settings)
+    if "tracks" in layers:
+        overlays.draw_tracks(picture, report.tracks)
+    _black_out(picture, frame, report.view, settings)
+    if "status" in layers:
+        overlays.draw_status(picture, report)
+    return picture
+
+
+def is_withheld(report: Report, settings: Settings) -> bool:
+    """Whether a privacy area could be anywhere in this frame."""
+    return not report.view.sure and any(area.anchor == "scene" for area in settings.privacy.values())
+
+
+def withheld_picture(width: int, height: int) -> Bytes:
+    """What a video shows in place of a picture that `make_picture` would not make."""
+    picture = np.zeros((height, width, 3), np.uint8)
+    overlays.label(picture, "hidden: privacy areas not located", (0, height // 2), overlays.GREY)
+    return picture
+
+
+def _black_out(picture: Bytes, frame: Frame, view: View, settings: Settings) -> None:
+    if not settings.privacy:
+        return
+    rows, columns = picture.shape[:2]
+    cover = view.cover(settings.privacy.values(), rows, columns)
+    # Scaling, and colour that neighbouring pixels share, carry a little of an area past its edge.
+    colour_spread = 1 if frame.u is None else columns / frame.u.shape[1]
+    reach = 1 + math.ceil(1.5 * colour_spread)
+    hidden = cv2.dilate(cover, np.ones((2 * reach + 1,) * 2, np.uint8))
+    cv2.subtract(picture, picture, picture, hidden)

@@ -1,0 +1,39 @@
+"""Prints events, for a daemon that has no broker."""
+
+import json
+import os
+import signal
+import sys
+from typing import Any
+
+from edge.outputs.contract import Moment, Notice, Output
+from edge.runtime.worker import Worker
+
+
+class Printer(Output):
+    """Sentences on a terminal, and otherwise one JSON object a line."""
+
+    def __init__(self) -> None:
+        self._worker = Worker("printer", backlog=1000)
+
+    def event(self, notice: Notice, moment: Moment | None) -> None:
+        fields = notice.as_json()
+        line = _sentence(fields) if sys.stdout.isatty() else json.dumps(fields)
+        self._worker.submit(lambda: _print(line))
+
+    def stop(self) -> None:
+        self._worker.stop(timeout_s=0.3)
+
+
+def _print(line: str) -> None:
+    try:
+        print(line, flush=True)
+    except BrokenPipeError:
+        # As after `| head`: nobody is listening, so stop, and let nothing more be written.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _sentence(fields: dict[str, Any]) -> str:
+    what = f"{fields['type']} {fields['state']}"
+    return f"{fields['t']:8.1f} s  {fields.get('zone', ''):12} {what:14} {fields['reason']}"

@@ -1,0 +1,151 @@
+"""Decides which stretches of video become clips. One thread owns it; the disk is left to `to_disk`."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+
+from edge.errors import InputError
+from edge.frame import Bytes
+from edge.occupancy.events import Event
+from edge.outputs.contract import Moment
+from edge.outputs.pictures import encode_jpeg, make_picture, withheld_picture
+from edge.outputs.recording.library import Clip, Library
+from edge.outputs.recording.preroll import Fragment, PreRollBuffer
+from edge.outputs.recording.privacy import Covered, covered
+from edge.outputs.recording.writer import ClipWriter
+from edge.settings.schema import Settings
+
+LONGEST_SIDE = 640
+POSTER_WIDTH = 240
+LONGEST_S = 120
+"""A clip ends this long after its alert, even if movement goes on."""
+_NOTICING_S = 3
+
+
+@dataclass
+class _Take:
+    writer: ClipWriter
+    until: float
+    limit: float
+
+
+class ClipSegmenter:
+    def __init__(self, library: Library, to_disk: Callable[[Callable[[], object]], None]) -> None:
+        self._library, self._to_disk = library, to_disk
+        self._preroll: PreRollBuffer | None = None
+        self._covered: Covered = frozenset()
+        self._needed: Covered = frozenset()
+        self._take: _Take | None = None
+        self._saves: list[Future[str]] = []
+        self._alerts: list[Event] = []
+
+    def use(self, settings: Settings) -> None:
+        """Video from before a new privacy area must not become a clip."""
+        self._needed = covered(settings)
+        if not self._needed <= self._covered:
+            self.pause()
+            self._preroll = None
+
+    def alert(self, event: Event) -> None:
+        """Takes effect with the next frame."""
+        self._alerts.append(event)
+
+    def save(self, outcome: Future[str]) -> None:
+        """Keep all that the buffer holds. The outcome is the clip's name."""
+        self._saves.append(outcome)
+        if not (self._preroll and self._preroll.running):
+            self._serve_saves()
+
+    def add(self, moment: Moment) -> None:
+        if (hidden := covered(moment.settings)) != self._needed:
+            return  # It was waiting while the privacy areas changed.
+        picture, t = _picture(moment), moment.frame.t
+        preroll = self._preroll_for(picture, hidden, moment.settings.detector.max_fps)
+        self._latest, self._epoch = moment, time.time() - t
+        self._extend(preroll, preroll.add(picture, t, moment.report.view, cut=bool(self._saves)))
+        self._serve_saves()
+        self._direct(preroll, moment)
+
+    def pause(self) -> None:
+        """No frames are coming. Finish the clip, and keep the buffer for saving."""
+        if self._preroll and self._preroll.running:
+            self._extend(self._preroll, self._preroll.stop())
+        self._end()
+        self._serve_saves()
+
+    def _preroll_for(self, picture: Bytes, hidden: Covered, fps: float) -> PreRollBuffer:
+        preroll = self._preroll
+        if not (preroll and preroll.takes(picture) and hidden == self._covered):
+            self.pause()
+            preroll = self._preroll = PreRollBuffer(picture.shape[0], picture.shape[1], fps)
+            self._covered = hidden
+        return preroll
+
+    def _direct(self, preroll: PreRollBuffer, moment: Moment) -> None:
+        """Start a clip at an alert, and keep it going while an occupant moves."""
+        t, after_s = moment.frame.t, moment.settings.recording.after_s
+        if self._alerts:
+            take = self._take = self._take or self._begin(preroll, self._alerts[0])
+            take.until, take.limit = t + after_s, max(take.limit, t + after_s)
+            self._alerts.clear()
+        elif self._take and any(track.confirmed and track.still_s < 1 for track in moment.report.tracks):
+            self._take.until = min(t + after_s, self._take.limit)
+
+    def _begin(self, preroll: PreRollBuffer, alert: Event) -> _Take:
+        t, settings = self._latest.frame.t, self._latest.settings
+        zone = settings.zones.get(alert.zone or "")
+        rules = zone.rules(settings.occupancy) if zone else settings.occupancy
+        # The cause may have been in the room for an hour. Only the time it took to count here matters.
+        noticing_s = min(alert.lasted_s or 0, rules.confirm_after_s + _NOTICING_S)
+        before = preroll.since(t - noticing_s - settings.recording.before_s)
+        title = alert.type.capitalize() + (f": {alert.zone}" if zone else "")
+        writer = self._writer(title, before[0].start if before else preroll.open_since)
+        self._to_disk(partial(writer.write, preroll.header, before))
+        return _Take(writer, t, t + LONGEST_S)
+
+    def _extend(self, preroll: PreRollBuffer, fragments: Sequence[Fragment]) -> None:
+        if self._take and fragments:
+            self._to_disk(partial(self._take.writer.write, preroll.header, fragments))
+            if fragments[-1].end > self._take.until:
+                self._end()
+
+    def _end(self) -> None:
+        if self._take:
+            self._to_disk(self._take.writer.finish)
+        self._take = None
+
+    def _serve_saves(self) -> None:
+        while self._saves:
+            outcome, preroll = self._saves.pop(), self._preroll
+            if preroll and preroll.fragments:
+                writer = self._writer("Saved minute", preroll.fragments[0].start)
+                self._to_disk(partial(_save, writer, preroll.header, list(preroll.fragments), outcome))
+            else:
+                outcome.set_exception(InputError("there is no video to save yet"))
+
+    def _writer(self, title: str, start: float) -> ClipWriter:
+        poster = make_picture(*self._latest, max_width=POSTER_WIDTH, layers=("tracks",))
+        clip = Clip(time=self._epoch + start, title=title, covered=self._covered)
+        jpeg = encode_jpeg(withheld_picture(POSTER_WIDTH, 180) if poster is None else poster)
+        return ClipWriter(self._library, clip, self._latest.settings, jpeg)
+
+
+def _picture(moment: Moment) -> Bytes:
+    """Nothing is drawn on it, or a replay would detect the drawing."""
+    rows, columns = moment.frame.y.shape
+    width = min(columns, round(columns * LONGEST_SIDE / max(rows, columns)))
+    picture = make_picture(*moment, max_width=width, layers=())
+    if picture is None:
+        picture = withheld_picture(width, round(rows * width / columns))
+    return picture[: picture.shape[0] & ~1, : picture.shape[1] & ~1]
+
+
+def _save(writer: ClipWriter, header: bytes, fragments: Sequence[Fragment], outcome: Future[str]) -> None:
+    writer.write(header, fragments)
+    writer.finish()
+    if writer.problem:
+        outcome.set_exception(InputError(f"the minute was not saved in full: {writer.problem}"))
+    else:
+        outcome.set_result(writer.name)

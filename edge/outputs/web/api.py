@@ -1,0 +1,101 @@
+"""What the page reads and changes. Changes go through the same parser and the same Control as MQTT's."""
+
+import asyncio
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from aiohttp import web
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from edge import __version__
+from edge.errors import InputError
+from edge.outputs.contract import Answer
+from edge.outputs.mqtt.requests import CONFIG, parse
+from edge.outputs.web.site import SITE
+from edge.pantilt.mosaic.areas import on_picture
+from edge.settings.areas import MAX_POINTS
+from edge.settings.catalog import AREAS, declarations, public
+from edge.settings.tree import Tree
+
+routes = web.RouteTableDef()
+_Position = Annotated[float, Field(ge=-1000, le=1000)]
+
+
+class Drawing(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: Literal["zones", "ignore", "privacy"]
+    name: str
+    sheet: str
+    corners: list[tuple[_Position, _Position]] = Field(min_length=3, max_length=MAX_POINTS)
+    fixed: bool = False
+    """Anchor a new area to the picture."""
+
+
+@routes.get("/api/settings")
+async def read_settings(request: web.Request) -> web.Response:
+    site = request.app[SITE]
+    controls = [one for one in declarations().values() if one.remote and one.key[0] not in AREAS]
+    sections = {*AREAS, *(one.key[0] for one in controls)}
+    return web.json_response(
+        {
+            "name": site.settings.device.name or site.settings.device.id,
+            "version": __version__,
+            "turns": site.settings.pantilt.enabled,
+            "settings": {name: table for name, table in public(site.settings).items() if name in sections},
+            "declarations": [asdict(one) for one in controls],
+        }
+    )
+
+
+@routes.patch("/api/settings")
+async def change_settings(request: web.Request) -> web.Response:
+    change = parse(CONFIG, await request.read())
+    if change.error:
+        raise InputError(change.error)
+    return await _answer(request.app[SITE].control.configure(change.patch, privacy=True))
+
+
+@routes.post("/api/areas")
+async def draw_area(request: web.Request) -> web.Response:
+    """Add or reshape an area, from corners in fractions of a picture that the page was sent."""
+    site = request.app[SITE]
+    try:
+        drawing = Drawing.model_validate_json(await request.read())
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            f"{str(first['loc'][0])[:80] if first['loc'] else 'the drawing'}: {first['msg']}"
+        ) from None
+    existing = getattr(site.settings, drawing.kind).get(drawing.name)
+    shape: Tree
+    if drawing.fixed or (existing and on_picture(existing)):
+        shape = {"polygon": [[round(x, 4), round(y, 4)] for x, y in drawing.corners], "anchor": "picture"}
+    else:
+        shape = site.sheets.settings_for(drawing.sheet, drawing.corners)
+    return await _answer(site.control.configure({drawing.kind: {drawing.name: shape}}, privacy=True))
+
+
+@routes.post("/api/commands/{name}")
+async def command(request: web.Request) -> web.Response:
+    return await _answer(request.app[SITE].control.command(request.match_info["name"]))
+
+
+@routes.get("/api/history")
+async def history(request: web.Request) -> web.Response:
+    site = request.app[SITE]
+    pictured = sorted(site.history.events.pictured(site.settings))
+    return web.json_response(site.history.record().model_dump(mode="json") | {"pictured": pictured})
+
+
+@routes.get("/api/events/{id}.jpg")
+async def thumbnail(request: web.Request) -> web.Response:
+    site = request.app[SITE]
+    if not (jpeg := site.history.events.thumbnail(request.match_info["id"], site.settings)):
+        raise web.HTTPNotFound(text="this event has no thumbnail")
+    return web.Response(body=jpeg, content_type="image/jpeg")
+
+
+async def _answer(answer: Answer) -> web.Response:
+    warning = await asyncio.wrap_future(answer)
+    return web.json_response({"ok": True, **({"warning": warning} if warning else {})})

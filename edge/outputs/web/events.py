@@ -1,0 +1,104 @@
+"""The latest events, the latest changes that raised none, and thumbnails of both."""
+
+import uuid
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from edge.frame import Bytes
+from edge.occupancy.events import Box, Rejection
+from edge.outputs.contract import Moment, Notice
+from edge.outputs.pictures import encode_jpeg, make_picture
+from edge.outputs.recording.privacy import Covered, covered, may_show
+from edge.outputs.web.timeline import wall_offset
+from edge.settings.schema import Settings
+
+Group = Literal["alerts", "motion", "ignored"]
+KEPT: dict[Group, int] = {"alerts": 100, "motion": 50, "ignored": 30}
+THUMBNAILS: dict[Group, int] = {"alerts": 30, "motion": 5, "ignored": 10}
+"""Counted by group, so that a busy curtain cannot push the alerts out."""
+THUMBNAIL_SIDE = 224
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    id: str
+    time: float
+    group: Group
+    type: str
+    state: str = ""
+    zone: str | None = None
+    reason: str = ""
+    boxes: tuple[Box, ...] = ()
+    lasted_s: float | None = None
+
+
+@dataclass(frozen=True)
+class _Thumbnail:
+    id: str
+    picture: Bytes | bytes
+    """Encoded when someone first asks for it."""
+    covered: Covered
+
+
+class EventLog:
+    def __init__(self) -> None:
+        self._earlier: list[Entry] = []
+        # This run's entries carry monotonic times.
+        self._entries = {group: deque[Entry](maxlen=count) for group, count in KEPT.items()}
+        self._thumbnails = {group: deque[_Thumbnail](maxlen=count) for group, count in THUMBNAILS.items()}
+
+    def restore(self, entries: Iterable[Entry]) -> None:
+        self._earlier = list(entries)
+
+    def add(self, notice: Notice, moment: Moment | None) -> None:
+        group: Group = "motion" if notice.event.type in ("motion", "visible") else "alerts"
+        self._add(Entry(id=notice.id, time=notice.at, group=group, **notice.event.as_json()), moment)
+
+    def add_rejection(self, rejection: Rejection, at: float, moment: Moment) -> None:
+        entry = Entry(
+            id=uuid.uuid4().hex,
+            time=at,
+            group="ignored",
+            type="rejection",
+            reason=rejection.reason,
+            boxes=(rejection.box,) if rejection.box else (),
+        )
+        self._add(entry, moment)
+
+    def read(self) -> list[Entry]:
+        """Newest first in each group, with times in seconds since 1970."""
+        offset, entries = wall_offset(), list[Entry]()
+        for group, own in self._entries.items():
+            new = [
+                entry.model_copy(update={"time": round(entry.time + offset, 2)}) for entry in reversed(own)
+            ]
+            entries += [*new, *(entry for entry in self._earlier if entry.group == group)][: KEPT[group]]
+        return entries
+
+    def pictured(self, settings: Settings) -> set[str]:
+        """The entries that have a thumbnail to show."""
+        needed = covered(settings)
+        return {one.id for own in self._thumbnails.values() for one in own if needed <= one.covered}
+
+    def thumbnail(self, entry_id: str, settings: Settings) -> bytes | None:
+        for own in self._thumbnails.values():
+            for index, one in enumerate(own):
+                if one.id == entry_id and may_show(one.covered, settings):
+                    jpeg = one.picture if isinstance(one.picture, bytes) else encode_jpeg(one.picture)
+                    own[index] = replace(one, picture=jpeg)
+                    return jpeg
+        return None
+
+    def _add(self, entry: Entry, moment: Moment | None) -> None:
+        self._entries[entry.group].append(entry)
+        if moment:
+            rows, columns = moment.frame.y.shape
+            width = max(1, THUMBNAIL_SIDE * columns // max(rows, columns))
+            picture = make_picture(*moment, max_width=width, layers=())
+            if picture is not None:
+                self._thumbnails[entry.group].append(_Thumbnail(entry.id, picture, covered(moment.settings)))

@@ -1,0 +1,1 @@
+"""Where the camera points: the lens, keyframes and Lucas-Kanade alignment."""

@@ -1,0 +1,1 @@
+"""The order of the stages, the feedback between them, scheduling and stored state."""

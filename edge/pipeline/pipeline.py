@@ -1,0 +1,301 @@
+"""One frame in, a report out. The only place that knows the order of the stages.
+
+It does no I/O and reads no clock, so a replay decides exactly what the daemon would have.
+One thread owns a Pipeline; a Report may go to any thread.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edge.background import create_model
+from edge.background.cleanup import clean
+from edge.background.driver import Driver
+from edge.frame import Bytes, Frame, Timing
+from edge.kernels.reduce import Reducer, working_shape
+from edge.light import reference
+from edge.light.exposure import Exposure, measure
+from edge.light.health import Condition
+from edge.light.stage import Window
+from edge.occupancy.events import Box, Rejection, Report
+from edge.pantilt import registration
+from edge.pantilt.panorama import Panorama
+from edge.pantilt.registration import RegisteredFrame
+from edge.pipeline.scheduler import Outlook
+from edge.pipeline.stages import Memory, Stages
+from edge.presence.layout import Layout
+from edge.presence.reporter import Reporter
+from edge.settings.schema import Settings
+
+__all__ = ["Memory", "Pipeline", "Report", "warm_up"]
+
+# After a longer gap between frames, nothing is assumed to have been seen in between.
+_LONGEST_STEP_S = 1.5
+_LARGEST_SIDE = 4096
+_SMEARING_SPEED = 100
+"""In pixels a second. A picture smeared by a faster turn is looked at, but nothing is learned from it."""
+
+
+class Pipeline:
+    def __init__(self, settings: Settings, *, every_frame: bool = False) -> None:
+        """With `every_frame`, no frame is let off with a glance, so each has a mask of its own."""
+        self._every_frame = every_frame
+        self._report: Report | None = None
+        """The last one, while it may stand for the next frame too."""
+        self._settings = settings
+        self._reporter = Reporter(settings)
+        self._driver = _driver(settings)
+        self._stages: Stages | None = None
+        self._changes = 0
+
+    def wants(self, t: float) -> bool:
+        """Whether a frame at this time is needed now, or may ride on a later one. Any thread may ask."""
+        stages = self._stages
+        return self._report is None or stages is None or t >= stages.scheduler.rest_until
+
+    def process(self, frame: Frame) -> Report:
+        """Take a frame, wanted or not. Where a glance shows no news, the last report stands."""
+        stages, t = self._stages_for(frame), frame.t
+        scheduler, luma = stages.scheduler, stages.reduce.begin(frame)
+        scheduler.glance(luma, stages.light.boost)
+        if frame.passed and scheduler.urgent(t):
+            return _told_at(
+                t, [self.process(each) for each in (*frame.look_back(), replace(frame, passed=()))]
+            )
+        gap = scheduler.advance(t, len(frame.passed))
+        if raining := stages.rain.apply(
+            luma, t, gap, turning=bool(stages.registered and stages.registered.speed > 1)
+        ):
+            scheduler.glance(luma, stages.light.boost)
+        if self._report is None or self._thorough(stages) or scheduler.due(t):
+            report = self._report = self._analyse(stages, frame, scheduler.analyse(t), raining)
+            crowded = stages.presence.crowded
+            scheduler.expect(t, _outlook(stages), self._harmless(stages, crowded), crowded=crowded)
+        else:
+            report = replace(self._report, t=t, events=(), rejections=())
+        if not (self._thorough(stages) or stages.rain.falling(t)):
+            scheduler.rest(t, stages.presence.quickest_s)
+        return report
+
+    def _thorough(self, stages: Stages) -> bool:
+        return self._every_frame or stages.registration.wary
+
+    def _harmless(self, stages: Stages, crowded: bool) -> list[Box]:
+        """Where a change can turn nothing more on."""
+        # Under a privacy area, the least turn of the camera matters.
+        if self._settings.privacy:
+            return []
+        if crowded and not stages.presence.waiting:
+            return [(0, 0, 1, 1)]
+        return [box for box in stages.in_view(stages.presence.reaches(stages.layout)) if box]
+
+    def _analyse(self, stages: Stages, frame: Frame, timing: Timing, raining: bool) -> Report:
+        t, dt, picture = timing.t, timing.dt, stages.reduce.finish(frame)
+        # The rain filter blends two frames, and the camera may have turned between them.
+        raw = Reducer(*stages.shape)(frame) if raining else None
+        exposure = measure(picture[0])
+        stages.scheduler.noise = exposure.noise
+        condition = stages.health.judge(exposure, t, dt)
+        damaged = condition is Condition.DAMAGED
+        registered = (
+            _unsure(stages.registered) if damaged and stages.registered else stages.place(picture, t, raw)
+        )
+        if registered.speed or not registered.placed or damaged:
+            stages.scheduler.alert(t)
+        if registered.speed and registered.placed:
+            stages.health.note_turn(exposure)
+        stages.presence.cell_watch.pass_time(dt)
+        rejections = [Rejection(t, "rain or snow")] if raining else []
+        if condition is Condition.CLEAR and registered.placed:
+            rejections += self._detect(stages, registered, exposure, timing)
+        else:
+            stages.mask = np.zeros_like(registered.seen)
+            stages.presence.look_away(dt, out_of_view=condition is Condition.CLEAR)
+            rejections += [Rejection(t, condition.value)] if damaged else []
+        tracks = stages.presence.tracker.tracks
+        return self._reporter.report(
+            t, tracks, stages.health, registered, stages.layout.visible, stages.in_view, tuple(rejections)
+        )
+
+    def _detect(
+        self, stages: Stages, registered: RegisteredFrame, exposure: Exposure, timing: Timing
+    ) -> list[Rejection]:
+        t, dt = timing.t, min(timing.dt, _LONGEST_STEP_S)
+        planes, layout, presence = stages.registration.planes, stages.layout, stages.presence
+        light, model, held = stages.known, planes("model"), stages.held
+        sharp = registered.speed <= _SMEARING_SPEED * timing.interval
+        still = not presence.moving
+        scene = Window(
+            registered.picture, layout.watched, layout.watched_cells, held, registered.warped, sharp, still
+        )
+        lit = stages.light.relight(light, scene, exposure, timing)
+        if lit is None or lit.switched:
+            stages.scheduler.alert(t)
+        if lit is None:
+            if stages.mask is None or registered.speed or stages.mask.shape != held.shape:
+                stages.mask = np.zeros_like(held)
+            return [Rejection(t, "a sudden change, passed over in case the frame was damaged")]
+        if lit.reseed is not None:
+            stages.driver.forget(model, lit.reseed)
+        frozen = held | layout.unwatched
+        mask = stages.driver.step(
+            model, lit.picture, light.reference, layout.watched, frozen, dt if sharp else 0
+        )
+        # While the light jumps the mask is unsure, and those at rest are known to be where they were.
+        keep_hold = lit.switched and presence.at_rest
+        verdict = presence.step(planes("presence"), lit, clean(mask), held, registered, layout, dt)
+        if not keep_hold:
+            held &= layout.unwatched
+            held |= verdict.hold
+        if sharp:
+            stages.light.learn(light, lit, held, layout.unwatched, t)
+        if sharp and verdict.absorb is not None:
+            absorb = verdict.absorb & layout.watched & ~held
+            stages.light.absorb(light, lit.picture, absorb)
+            stages.driver.forget(model, absorb)
+        stages.mask = verdict.mask
+        stages.health.note_foreground(verdict.share, t)
+        self._changes += lit.rebased
+        boxes = stages.in_view([box for _, box in verdict.rejected])
+        rejections = [
+            Rejection(t, reason, box) for (reason, _), box in zip(verdict.rejected, boxes, strict=True)
+        ]
+        return [*rejections, Rejection(t, "the light was switched")] if lit.switched else rejections
+
+    def _stages_for(self, frame: Frame) -> Stages:
+        """The working size is set by the first frame, unless a stored one of like proportions will do."""
+        if self._stages is None or self._stages.registered is None:
+            rows, columns = working_shape(*frame.y.shape)
+            stored = self._stages.shape if self._stages else (0, 0)
+            alike = stored[1] > columns / 2 and abs(stored[0] * columns / (stored[1] * rows) - 1) < 0.03
+            if self._stages is None or not alike:
+                self._stages = Stages(self._settings, self._driver, self._reporter.zones, rows, columns)
+        return self._stages
+
+    def configure(self, settings: Settings) -> None:
+        """Take new settings, keeping the background and the occupants. The next report shows the effect."""
+        old, new, stages = self._settings.detector, settings.detector, self._stages
+        if (old.method, old.options) != (new.method, new.options):
+            self._driver = _driver(settings)
+        self._reporter.configure(settings, stages.presence.tracker.tracks if stages else [])
+        if stages:
+            stages.registration.configure(settings)
+            stages.layout = Layout(settings, stages.registration)
+            if stages.registered:
+                stages.layout.update(stages.registered)
+            if stages.driver is not self._driver:
+                stages.use(self._driver)
+            if (settings.ignore, settings.privacy) != (self._settings.ignore, self._settings.privacy):
+                stages.presence.cell_watch.distrust()
+        self._settings, self._report = settings, None
+
+    def relearn(self) -> None:
+        """Take the next frame as the empty scene. Where the camera points stays known."""
+        self._reporter.clear("the scene was learned anew")
+        self._changes, self._report = self._changes + 1, None
+        if self._stages:
+            self._stages.forget()
+
+    def clear(self) -> None:
+        """Let go of every occupant, and turn every zone off in the next report."""
+        self._reporter.clear("cleared by a command")
+        self._report = None
+        if stages := self._stages:
+            stages.presence.tracker.tracks.clear()
+            stages.presence.cell_watch.distrust()
+            stages.light.forget(stages.known, stages.held)
+
+    def confirm_zones(self) -> None:
+        """The user says that the zones are right as the camera now points."""
+        self._report = None
+        if self._stages:
+            self._stages.registration.confirm()
+
+    def mask(self) -> Bytes:
+        """The last frame's foreground in its view, at the working size; above 127 is foreground."""
+        stages = self._running()
+        assert stages.mask is not None
+        return stages.registration.to_view(stages.mask)
+
+    def background(self) -> Bytes:
+        """The empty scene in the last frame's view, as (3, rows, columns) of Y, U and V."""
+        stages = self._running()
+        scene = stages.light.background(stages.known)
+        return np.stack([stages.registration.to_view(plane) for plane in scene])
+
+    def panorama(self) -> Panorama:
+        """All the ground seen so far, with privacy areas black."""
+        return self._running().registration.panorama()
+
+    def _running(self) -> Stages:
+        if self._stages is None or self._stages.registered is None:
+            raise ValueError("There is no picture yet.")
+        return self._stages
+
+    @property
+    def memory_version(self) -> int:
+        """Changes when `remember` has something new that is worth storing."""
+        if self._stages is None:
+            return 0
+        occupied = any(zone.occupancy.on for zone in self._reporter.zones.values())
+        # Occupants shift and stir all the time, so while there are any it is always worth storing again.
+        return hash(
+            (
+                self._changes,
+                self._stages.registration.version,
+                self._stages.scheduler.analysed_at if occupied else 0,
+            )
+        )
+
+    def remember(self) -> Memory:
+        """Copies of the empty scene, the keyframes and the occupants, with privacy areas blank."""
+        return self._stages.remember() if self._stages else {}
+
+    def recall(self, memory: Memory, elapsed_s: float) -> None:
+        """Before the first frame, take what `remember` gave. Raises ValueError if it is damaged."""
+        if not memory:
+            return
+        try:
+            rows, columns = map(int, memory["shape"])
+            if not (0 < rows <= _LARGEST_SIDE and 0 < columns <= _LARGEST_SIDE):
+                raise ValueError("the stored picture size is impossible")
+            stages = Stages(self._settings, self._driver, self._reporter.zones, rows, columns)
+            stages.recall(memory, elapsed_s)
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"the stored scene is incomplete: {error}") from error
+        self._stages = stages
+
+
+def _outlook(stages: Stages) -> Outlook:
+    if stages.health.condition is Condition.CLEAR and stages.presence.undecided:
+        return Outlook.DECIDING
+    return Outlook.EMPTY if stages.presence.empty and stages.health.steady else Outlook.WATCHING
+
+
+def _told_at(t: float, reports: list[Report]) -> Report:
+    """The last report with the news of them all, none of it back-dated."""
+    events = tuple(replace(event, t=t) for report in reports for event in report.events)
+    rejections = tuple(rejection for report in reports for rejection in report.rejections)
+    return replace(reports[-1], events=events, rejections=rejections)
+
+
+def _unsure(registered: RegisteredFrame) -> RegisteredFrame:
+    """The last sight, for a frame that was not placed: the camera may have moved since."""
+    return replace(registered, view=replace(registered.view, sure=False))
+
+
+def _driver(settings: Settings) -> Driver:
+    return Driver(create_model(settings.detector.method, **settings.detector.options))
+
+
+def warm_up(settings: Settings) -> None:
+    """Compile, or load, every kernel that these settings need, so that none is compiled while watching."""
+    pipeline = Pipeline(settings, every_frame=True)
+    scene = np.random.default_rng(0).integers(60, 200, (16, 20), np.uint8).repeat(8, 0).repeat(8, 1)
+    for number in range(6):
+        luma = scene.copy()
+        luma[20:90, : 10 * number] = 10
+        pipeline.process(Frame(luma, None, None, number / 4, full_range=False))
+    reference.warm_up()
+    if settings.pantilt.enabled:
+        registration.warm_up()

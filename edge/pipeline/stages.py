@@ -1,0 +1,127 @@
+"""The pipeline's stages for one size of picture, and what they keep from one start to the next."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.background.driver import Driver
+from edge.frame import Bytes
+from edge.kernels.planes import Plane
+from edge.kernels.reduce import Reducer
+from edge.light import planes as light
+from edge.light.health import CameraHealth
+from edge.light.rain import RainFilter
+from edge.light.stage import Light
+from edge.occupancy.events import Box
+from edge.pantilt.registration import RegisteredFrame, Registration
+from edge.pipeline.scheduler import Scheduler
+from edge.presence import cells, occupants
+from edge.presence.boxes import Rect
+from edge.presence.layout import Layout
+from edge.presence.stage import Presence
+from edge.presence.zones import ZoneWatch
+from edge.settings.schema import Settings
+
+Memory = dict[str, NDArray[Any]]
+_HELD = (Plane("held", carried=True),)
+_CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])
+_MOSAIC = "mosaic."
+# After a longer stop with nobody in, a change in the room is more likely a moved chair than an arrival.
+_TRUSTED_STOP_S = 600
+
+
+class Stages:
+    def __init__(
+        self, settings: Settings, driver: Driver, zones: Mapping[str, ZoneWatch], rows: int, columns: int
+    ) -> None:
+        self.shape = rows, columns
+        self.reduce = Reducer(rows, columns)
+        self.rain = RainFilter()
+        self.scheduler = Scheduler()
+        self.registration = Registration(settings, rows, columns)
+        self.layout = Layout(settings, self.registration)
+        self.driver = driver
+        self.registered: RegisteredFrame | None = None
+        self.mask: Bytes | None = None
+        self._zones = zones
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop all that was learned, except where the camera points."""
+        self.health, self.light, self.presence = CameraHealth(), Light(), Presence(self._zones)
+        self.registration.declare("light", light.PLANES)
+        self.registration.declare("presence", cells.PLANES)
+        self.registration.declare("held", _HELD)
+        self.use(self.driver)
+
+    @property
+    def known(self) -> light.Known:
+        return light.Known.of(self.registration.planes("light"))
+
+    @property
+    def held(self) -> Bytes:
+        """The window's pixels that tracks cover, which no stage may learn."""
+        held: Bytes = self.registration.planes("held")[0][0]
+        return held
+
+    def use(self, driver: Driver) -> None:
+        """The new model is seeded from the light stage's reference, so it sees whoever is there."""
+        self.driver = driver
+        self.registration.declare("model", driver.planes)
+
+    def place(self, picture: Bytes, t: float, raw: Bytes | None) -> RegisteredFrame:
+        """Move the window to where the picture looks, and keep the tracks on their ground."""
+        origin, tracks = self._origin, self.presence.tracker.tracks
+        places = np.array([track.box.shifted(*origin).centre for track in tracks if track.counted])
+        registered = self.registered = self.registration.place(
+            picture, t, self.mask, places.reshape(-1, 2), raw
+        )
+        self.layout.update(registered)
+        if registered.afresh:
+            tracks.clear()
+        elif registered.revised or registered.origin != origin:
+            for track in tracks:
+                corners = np.reshape(track.box, (2, 2)) + origin
+                corners = registered.revised(corners) if registered.revised else corners
+                middle = corners.mean(axis=0, keepdims=True)
+                corners = corners + self.registration.to_window(middle) - middle
+                (left, top), (right, bottom) = np.sort(corners, axis=0).tolist()
+                track.move_to(Rect(left, top, max(right, left + 1), max(bottom, top + 1)))
+        return registered
+
+    def in_view(self, boxes: Sequence[Rect]) -> list[Box | None]:
+        """Boxes of the window in fractions of the present view, as far as each is in it."""
+        if not boxes:
+            return []
+        corners = np.array(boxes, np.float64)[:, _CORNERS] + self._origin
+        fractions = self.registration.to_fractions(corners.reshape(-1, 2)).reshape(-1, 4, 2)
+        sides = np.hstack([fractions.min(axis=1), fractions.max(axis=1)]).clip(0, 1).tolist()
+        return [(x0, y0, x1, y1) if x0 < x1 and y0 < y1 else None for x0, y0, x1, y1 in sides]
+
+    def remember(self) -> Memory:
+        text = occupants.write(self.presence.tracker.tracks, self._origin)
+        own = {
+            "shape": np.array(self.shape),
+            "era": np.array(self.light.era),
+            "tick": np.array(self.presence.cell_watch.tick),
+            "detail": np.array(self.health.usual_detail),
+            "occupants": np.frombuffer(text, np.uint8),
+        }
+        return own | {_MOSAIC + name: array for name, array in self.registration.remember().items()}
+
+    def recall(self, memory: Memory, elapsed_s: float) -> None:
+        self.registration.recall(
+            {n.removeprefix(_MOSAIC): a for n, a in memory.items() if n.startswith(_MOSAIC)}
+        )
+        self.light.era = min(max(int(memory["era"]), 1), 255)
+        self.health.usual_detail = float(memory["detail"])
+        tracker = self.presence.tracker
+        occupants.read(memory["occupants"].tobytes(), tracker, self._zones, elapsed_s)
+        trusted = bool(tracker.tracks) or elapsed_s < _TRUSTED_STOP_S
+        self.presence.cell_watch.resume(int(memory["tick"]), trusted=trusted)
+
+    @property
+    def _origin(self) -> tuple[int, int]:
+        return self.registered.origin if self.registered else (0, 0)
