@@ -1,7 +1,7 @@
-"""What release 0.1.0 stored opens whole. Never write these files anew: migrate them as they are read.
+"""What each release stored opens whole. Never write these files anew: migrate them as they are read.
 
-Its daemon wrote `0.1.0/state` while watching the simulated room at 160x120. A zone, an ignored area and a
-privacy area were drawn, the camera turned 20° to the right, and someone came in and stood still.
+Its daemon wrote `state` while watching the simulated room at 160x120. A zone, an ignored area and a privacy
+area were drawn, the camera turned 20° to the right, and someone came in and stood (0.1.0) or sat still.
 The three pictures beside that folder are frames of the same scene.
 """
 
@@ -9,6 +9,7 @@ import json
 import shutil
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -25,18 +26,39 @@ from edge.service import memory_format
 from edge.service.memory import Keeper
 from tests.support.command import invoke
 
-RELEASE = Path(__file__).with_name("0.1.0")
-STOPPED_AT = 1798913227
-CLIP, ZONE = "20270102-180654-b2d6bb", "coin salé"
+
+class Release(NamedTuple):
+    version: str
+    stopped_at: int
+    clip: str
+    clip_at: int
+    clip_s: float
+    clip_frames: int
+
+    @property
+    def folder(self):
+        return Path(__file__).with_name(self.version)
+
+
+RELEASES = [
+    Release("0.1.0", 1798913227, "20270102-180654-b2d6bb", 1798913215, 6.016, 60),
+    Release("0.2.0", 1799088052, "20270104-184033-2bef8f", 1799088034, 6.088, 60),
+]
+ZONE = "coin salé"
 WINDOW = ((0.8, 0.1), (0.95, 0.1), (0.95, 0.4), (0.8, 0.4))
 
 
+@pytest.fixture(params=RELEASES, ids=lambda release: release.version)
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def state(tmp_path, monkeypatch):
+def state(release, tmp_path, monkeypatch):
     """A minute later and after a reboot, so that neither the occupant nor the clip has expired."""
-    monkeypatch.setattr(time, "time", lambda: STOPPED_AT + 60)
+    monkeypatch.setattr(time, "time", lambda: release.stopped_at + 60)
     monkeypatch.setattr(memory_format, "_boot", lambda: "another")
-    return shutil.copytree(RELEASE / "state", tmp_path / "state")
+    return shutil.copytree(release.folder / "state", tmp_path / "state")
 
 
 def settings_of(state):
@@ -49,8 +71,8 @@ def recalled(state):
     return pipeline
 
 
-def watch(pipeline, picture):
-    with np.load(RELEASE / f"{picture}.npz") as planes:
+def watch(pipeline, file):
+    with np.load(file) as planes:
         return [pipeline.process(Frame(planes["y"], planes["u"], planes["v"], n / 10)) for n in range(40)]
 
 
@@ -81,8 +103,8 @@ def test_no_array_of_the_memory_is_passed_over(state):
         np.testing.assert_array_equal(kept[name], array, name)
 
 
-def test_the_occupant_is_still_there(state):
-    reports = watch(recalled(state), "occupied")
+def test_the_occupant_is_still_there(release, state):
+    reports = watch(recalled(state), release.folder / "occupied.npz")
     events = [event for report in reports for event in report.events if event.type == "occupancy"]
     assert [(event.zone, event.state, event.reason) for event in events] == [
         ("all", "on", STILL_THERE),
@@ -91,25 +113,25 @@ def test_the_occupant_is_still_there(state):
 
 
 @pytest.mark.parametrize(("picture", "yaw_deg"), [("home", 0), ("turned", 20)])
-def test_the_camera_is_placed_and_the_empty_room_is_known(state, picture, yaw_deg):
-    reports = watch(recalled(state), picture)
+def test_the_camera_is_placed_and_the_empty_room_is_known(release, state, picture, yaw_deg):
+    reports = watch(recalled(state), release.folder / f"{picture}.npz")
     assert reports[0].view.sure
     assert reports[0].view.yaw_deg == pytest.approx(yaw_deg, abs=1)
     assert not any(report.zones["all"].motion for report in reports)
     assert picture == "home" or not reports[-1].tracks
 
 
-def test_the_clip_is_listed_shown_and_replayed(state):
+def test_the_clip_is_listed_shown_and_replayed(release, state):
     settings = settings_of(state)
     library = Library(state / "clips", settings.recording)
     library.load()
-    clip, video = library.clips[CLIP], library.path(CLIP, ".mp4")
-    assert (clip.title, clip.seconds, round(clip.time)) == ("Occupancy", 6.016, 1798913215)
+    clip, video = library.clips[release.clip], library.path(release.clip, ".mp4")
+    assert (clip.title, clip.seconds, round(clip.time)) == ("Occupancy", release.clip_s, release.clip_at)
     assert may_show(clip.covered, settings)
-    assert library.path(CLIP, ".jpg").exists()
+    assert library.path(release.clip, ".jpg").exists()
     with av.open(video) as container:
-        assert len(list(container.decode(video=0))) == 60
-    lines = invoke("analyze", video, "--config", library.path(CLIP, ".toml"), "--json").splitlines()
+        assert len(list(container.decode(video=0))) == release.clip_frames
+    lines = invoke("analyze", video, "--config", library.path(release.clip, ".toml"), "--json").splitlines()
     assert {one["zone"] for one in map(json.loads, lines) if one["type"] == "occupancy"} == {"all", ZONE}
 
 
