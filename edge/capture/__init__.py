@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from edge.capture.csi import CSI_URL, find_csi_camera, open_csi
 from edge.capture.source import Source, SourceError
 from edge.errors import InputError
-from edge.runtime.redact import redact
+from edge.runtime.redact import shown
 from edge.settings.source import Source as SourceSettings
 
 __all__ = ["Source", "SourceError", "open_source"]
@@ -55,7 +55,7 @@ def _open_path(name: str, settings: SourceSettings, replay: bool) -> Source:
         mode = path.stat().st_mode
     except (OSError, ValueError) as error:
         hint = "; a camera's address begins with rtsp:// or http://" if _ADDRESS.match(name) else ""
-        raise InputError(f"{redact(name)}: {getattr(error, 'strerror', error)}{hint}") from None
+        raise InputError(f"{shown(name)}: {getattr(error, 'strerror', error)}{hint}") from None
     if stat.S_ISDIR(mode):
         return Folder(path, settings)
     if stat.S_ISCHR(mode):

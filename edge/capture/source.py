@@ -14,7 +14,7 @@ import cv2
 from edge.capture.gate import FrameGate, LazyFrame
 from edge.errors import InputError
 from edge.frame import Bytes, Decode, Frame
-from edge.runtime.redact import redact
+from edge.runtime.redact import redact, shown
 from edge.settings.source import MAX_SIDE, MIN_SIDE
 from edge.settings.source import Source as SourceSettings
 
@@ -44,7 +44,7 @@ class Source(ABC):
     """How many pictures were left out because decoding could not keep up."""
 
     def __init__(self, name: str, settings: SourceSettings) -> None:
-        self.name = redact(name)
+        self.name = shown(name)
         self._settings = settings
         self._closed = False
         self._making = threading.Lock()

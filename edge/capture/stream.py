@@ -1,15 +1,14 @@
 """Network cameras: RTSP, HTTP MJPEG and whatever else FFmpeg can receive."""
 
-import re
 import time
 from abc import abstractmethod
 from collections.abc import Generator, Iterator
 from functools import partial
-from urllib.parse import quote, unquote, urlsplit
 
 import av
 from av.container import InputContainer
 
+from edge.capture.address import camera_address
 from edge.capture.backlog import DecodeBacklog
 from edge.capture.decoding import (
     INDEPENDENT,
@@ -21,12 +20,9 @@ from edge.capture.decoding import (
     video_stream,
 )
 from edge.capture.live import LiveSource
-from edge.errors import InputError
 from edge.frame import Decode, Frame
-from edge.runtime.redact import redact
 from edge.settings.source import Source as SourceSettings
 
-SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "tcp", "udp", "srt")
 _CAUSES: dict[type[Exception], str] = {
     av.error.HTTPUnauthorizedError: "the camera refused the user name or password",
     av.error.HTTPForbiddenError: "the camera does not allow this user to watch",
@@ -119,8 +115,8 @@ class DecodedSource(LiveSource):
 
 class Stream(DecodedSource):
     def __init__(self, settings: SourceSettings) -> None:
-        self._url = _checked(settings.url.strip())
-        super().__init__(self._url, settings)
+        self._url = camera_address(settings)
+        super().__init__(settings.url, settings)
 
     def _connect(self) -> InputContainer:
         options = {
@@ -140,29 +136,3 @@ def _decode(decoder: av.VideoCodecContext, packet: Packet) -> list[av.VideoFrame
         return decoder.decode(packet)
     except av.FFmpegError:
         return []
-
-
-def _checked(url: str) -> str:
-    """The address as FFmpeg needs it, with a password that was typed as it is escaped."""
-    scheme, rest = url.split("://", 1)
-    if scheme.lower() not in SCHEMES:
-        raise InputError(f"{redact(url)}: the address must begin with one of {', '.join(SCHEMES)}")
-    login = re.fullmatch(r"([^:/\[]*):(?![0-9]{1,5}/)(.*)@([^@]*)", rest, re.DOTALL)
-    if login:
-        user, password, place = login.groups()
-        rest = f"{_escaped(user)}:{_escaped(password)}@{place}"
-    url = f"{scheme.lower()}://{rest}"
-    try:
-        parts = urlsplit(url)
-        valid = bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
-        # With its @ forgotten, a password stands where the port would, and `redact` cannot know it.
-        shown = redact(url) if login else f"{scheme}://{rest.partition(':')[0]}"
-        raise InputError(f"{shown}: the address needs a host, and any port must be 1 to 65535")
-    return url
-
-
-def _escaped(text: str) -> str:
-    return quote(unquote(text), safe="")

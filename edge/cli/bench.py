@@ -50,7 +50,7 @@ def bench(
     from edge.background import CORE_METHODS, METHODS, create_model
     from edge.evaluation import speed, tables
     from edge.install.vectors import vector_bytes
-    from edge.runtime.redact import redact
+    from edge.runtime.redact import shown
     from edge.settings.load import load_settings
 
     shapes = dict.fromkeys(map(_parse_size, sizes or _SIZES))
@@ -75,10 +75,10 @@ def bench(
                 bar.update(timing.method != speed.PEER)
     lanes, cpu = vector_bytes()
     if as_json:
-        about = {"source": redact(source), "cpu": cpu, "vector_bits": 8 * lanes}
+        about = {"source": shown(source), "cpu": cpu, "vector_bits": 8 * lanes}
         click.echo(json.dumps({**about, "timings": [asdict(timing) for timing in timings]}))
         return
-    click.echo(f"{redact(source)}, on one core ({cpu}, {8 * lanes}-bit vectors)")
+    click.echo(f"{shown(source)}, on one core ({cpu}, {8 * lanes}-bit vectors)")
     click.echo("Median microseconds a frame, and how many times as fast as MOG2\n")
     click.echo(tables.table(speed.as_rows(timings)))
 

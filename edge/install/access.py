@@ -9,7 +9,6 @@ from pathlib import Path
 
 from edge.install import board
 from edge.install.service import USER, Service
-from edge.settings.schema import Settings
 
 Problems = Iterator[tuple[str, str]]
 """Each is what is wrong, and its remedy."""
@@ -32,12 +31,6 @@ def barred_devices(service: Service | None) -> Problems:
         join = f"Run `sudo usermod -aG video {user(service)}`, and log in again."
         remedy = "A udev rule must give it to the group `video`, with mode 660." if service else join
         yield f"{user(service)} may not open {barred[0]}", remedy
-
-
-def secret_files(settings: Settings) -> list[Path]:
-    mqtt = settings.mqtt
-    named = mqtt.password_file, mqtt.ca_file, mqtt.cert_file, mqtt.key_file, settings.web.password_file
-    return [Path(name) for name in named if name]
 
 
 def footage(source: str) -> list[Path]:

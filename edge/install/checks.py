@@ -13,6 +13,7 @@ from edge.errors import InputError
 from edge.install import access, board
 from edge.install.service import Service, command
 from edge.install.trials import try_broker, try_camera
+from edge.settings.catalog import secret_files
 from edge.settings.schema import Settings
 
 
@@ -103,7 +104,7 @@ def check_vectors() -> Findings:
 def check_permissions(service: Service | None, settings: Settings | None) -> Findings:
     problems = list(access.barred_devices(service))
     if service and settings:
-        files = service.config, *access.secret_files(settings), *access.footage(settings.source.url)
+        files = service.config, *secret_files(settings), *access.footage(settings.source.url)
         problems += access.barred_files(service, files)
     yield from (Finding("permissions", "failed", *problem) for problem in problems)
     if not problems:

@@ -16,7 +16,8 @@ from edge.install.draft import Draft
 from edge.install.service import Service, configured
 from edge.install.trials import try_broker, try_camera
 from edge.outputs.mqtt.topics import device_root
-from edge.runtime.redact import redact
+from edge.runtime.redact import redact, shown
+from edge.settings.catalog import ADDRESSES, secret_files
 from edge.settings.load import load_settings, parse_key, profiles
 from edge.settings.names import default_id
 from edge.settings.service import broker_address
@@ -39,7 +40,7 @@ class Wizard:
 
     def run(self) -> None:
         """Leave the draft valid, or raise InputError."""
-        self._require_access(access.secret_files(self._draft.settings()))
+        self._require_access(secret_files(self._draft.settings()))
         self._own_identity()
         self._until_right(self._camera)
         self._until_right(lambda: self._ask("device.name", "A name for it, such as Living room"))
@@ -87,7 +88,8 @@ class Wizard:
             draft.set("source.url", str(Path(source).absolute()))  # The service runs in another folder.
         if self._tries:
             # The service waits for a camera that is away, but cannot start on a name that means nothing.
-            open_source(Source().model_copy(update={"url": source})).close()
+            named = {"url": source, "password_file": draft.get("source.password_file") or ""}
+            open_source(Source().model_copy(update=named)).close()
         self._require_access(access.footage(draft.get("source.url") or ""))
         # A profile that was picked for the last camera goes with it. One that somebody chose stays.
         profile = draft.get("device.profile")
@@ -149,12 +151,12 @@ class Wizard:
         if not self._asks or self._answered(key):
             return
         present = self._draft.get(key) or default
-        shown = redact(present)
-        answer = click.prompt(question, shown, show_default=bool(shown), err=True).strip()
+        offered = shown(present) if parse_key(key) in ADDRESSES else present
+        answer = click.prompt(question, offered, show_default=bool(offered), err=True).strip()
         # An address is often pasted with the quotes that a shell or the file would need.
         if quoted := re.fullmatch(r"""(['"])([^'"]*)\1""", answer):
             answer = quoted[2]
-        if answer != shown:
+        if answer != offered:
             self._draft.set(key, "" if erasable and answer.lower() == NONE else answer)
 
     def _ask_password(self, section: str, question: str, *, confirm: bool = False) -> bool:

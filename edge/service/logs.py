@@ -30,11 +30,11 @@ class Calm(logging.Filter):
         if not origin.bucket.take(time.monotonic()):
             origin.withheld += 1
             return False
-        text = logging.Formatter().format(record)
+        text = redact(logging.Formatter().format(record))
         if origin.withheld:
             text += f" ({origin.withheld} more like this were not logged)"
         origin.withheld = 0
-        record.msg, record.args, record.exc_info, record.exc_text = redact(text), None, None, None
+        record.msg, record.args, record.exc_info, record.exc_text = text, None, None, None
         return True
 
 

@@ -19,6 +19,7 @@ from edge.service.changes import check_new_id, guard_pictures
 from edge.service.daemon import Daemon
 from edge.service.feed import Feed
 from edge.service.logs import calm_logging
+from edge.settings.catalog import secret_files
 from edge.settings.load import read_layers
 from edge.settings.remote import Stack
 from edge.settings.schema import Settings
@@ -138,12 +139,12 @@ def _check_restart(old: Settings, new: Settings) -> None:
 
 def _credentials(settings: Settings) -> dict[str, tuple[int, int, int]]:
     """Tells whether a password file or a certificate was replaced, which changes no setting."""
-    mqtt, stamps = settings.mqtt, {}
-    for name in (settings.web.password_file, mqtt.password_file, mqtt.ca_file, mqtt.cert_file, mqtt.key_file):
+    stamps = {}
+    for path in secret_files(settings):
         with suppress(OSError, ValueError):
-            if name and (path := Path(name)).is_file():
+            if path.is_file():
                 status = path.stat()
-                stamps[name] = status.st_ino, status.st_size, status.st_ctime_ns
+                stamps[str(path)] = status.st_ino, status.st_size, status.st_ctime_ns
     return stamps
 
 

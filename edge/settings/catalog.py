@@ -5,18 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
+from operator import attrgetter
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, SecretStr
 from pydantic.fields import FieldInfo
 
 from edge.background import CORE_METHODS
-from edge.runtime.redact import redact
+from edge.runtime.redact import redact, shown
 from edge.settings.schema import Settings
 from edge.settings.tree import Key, Tree, dotted, leaves, put
 
 AREAS = ("zones", "ignore", "privacy")
 ANY_NAME = "NAME"
+ADDRESSES = {("source", "url"), ("mqtt", "broker")}
+"""The settings that may have a secret anywhere in them."""
 Kind = Literal["switch", "integer", "number", "choice", "text", "secret", "list", "table"]
 KINDS: dict[Any, Kind] = {
     bool: "switch",
@@ -95,8 +99,17 @@ def public(settings: Settings) -> Tree:
     for key, value in leaves(settings.model_dump(mode="json", exclude_none=True)):
         declaration = declared(key)
         if not (declaration and declaration.kind == "secret"):
-            put(tree, key, redact(value) if isinstance(value, str) else value)
+            hide = shown if key in ADDRESSES else redact
+            put(tree, key, hide(value) if isinstance(value, str) else value)
     return tree
+
+
+def secret_files(settings: Settings) -> list[Path]:
+    """The password files, certificates and keys that the settings name."""
+    keys = [
+        key for key, declaration in declarations().items() if declaration.path and key[-1].endswith("_file")
+    ]
+    return [Path(name) for key in keys if (name := attrgetter(".".join(key))(settings))]
 
 
 def _general(key: Key) -> Key:

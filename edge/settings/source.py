@@ -19,6 +19,12 @@ class Source(Section):
         "a video file, a folder of frames, or `simulated`.",
         max_length=4096,
     )
+    password_file: str = setting(
+        "",
+        "A file that holds the password of the user in `url`, or what stands for `{password}` there. "
+        "By default, the systemd credential `source-password`.",
+        path=True,
+    )
     loop: bool = setting(False, "Play a file or folder again when it ends.")
     width: int = setting(640, "The width to ask of an attached camera.", unit="px", ge=MIN_SIDE, le=MAX_SIDE)
     height: int = setting(

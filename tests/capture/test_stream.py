@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from edge.capture import SourceError, open_source
+from edge.capture.address import camera_address
 from edge.errors import InputError
 from edge.settings.source import Source
 from tests.support.cameras import MjpegCamera, RtspCamera
@@ -169,6 +170,39 @@ def test_an_impossible_address_is_refused_at_once(url):
     assert "hidden" not in str(caught.value)
 
 
+def test_the_password_may_be_in_a_file_or_a_systemd_credential(camera, tmp_path, monkeypatch):
+    camera.password = "p@ss/%41 w#rd"
+    (file := tmp_path / "source-password").write_text(f"{camera.password}\r\n")
+    bare = camera.url_with("").replace(":@", "@")
+    for url in bare, camera.url_with("{password}"), camera.url_with("outdated"):
+        with open_source(Source(url=url, password_file=str(file))) as source:
+            assert next(iter(source)).t == 0
+    monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
+    with watch(bare) as source:
+        assert next(iter(source)).t == 0
+
+
+def test_a_password_file_can_fill_a_parameter(tmp_path):
+    (file := tmp_path / "password").write_text("a&b c")
+    settings = Source(url="http://127.0.0.1:81/video?user=me@home&pw={password}", password_file=str(file))
+    assert camera_address(settings) == "http://127.0.0.1:81/video?user=me@home&pw=a%26b%20c"
+
+
+@pytest.mark.parametrize(
+    ("url", "content", "cause"),
+    [
+        ("rtsp://admin@127.0.0.1/", None, "cannot be read"),
+        ("rtsp://admin@127.0.0.1/", "\n", "first line"),
+        ("rtsp://127.0.0.1/", "secret", "needs user@"),
+    ],
+)
+def test_a_password_file_that_is_of_no_use_is_refused(tmp_path, url, content, cause):
+    if content:
+        (tmp_path / "password").write_text(content)
+    with pytest.raises(InputError, match=rf"^source\.password_file: .*{cause}"):
+        open_source(Source(url=url, password_file=str(tmp_path / "password")))
+
+
 def test_a_password_without_its_at_sign_is_not_shown():
-    with pytest.raises(InputError, match=r"^rtsp://admin: the address needs a host"):
+    with pytest.raises(InputError, match=r"^rtsp://admin:\*\*\*: the address needs a host"):
         open_source(Source(url="rtsp://admin:hunter2/127.0.0.1/stream"))
