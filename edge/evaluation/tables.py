@@ -72,7 +72,11 @@ def _details(result: Result) -> str:
 
 
 def _cells(measures: Measures) -> list[str]:
-    return ["-" if measures[name] is None else f"{measures[name]:.4f}" for name in _HEADINGS]
+    return [cell(measures[name], ".4f") for name in _HEADINGS]
+
+
+def cell(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

@@ -15,10 +15,11 @@ from edge.capture.simulated.lighting import Clouds, Darkness, Dusk, Headlights, 
 from edge.capture.simulated.part import Part
 from edge.capture.simulated.room import ARMCHAIR, DOOR, HALL, MIDDLE, NEAR, SHELVES, SOFA, WINDOW
 from edge.capture.simulated.scene import Scene
+from edge.capture.simulated.scenery import Balloon, Curtain, Fan, Furniture, Plant, Screen
 
 __all__ = [
     "ARMCHAIR", "DOOR", "HALL", "MIDDLE", "NEAR", "SHELVES", "SOFA", "WINDOW",
-    "Blinded", "Clouds", "Covered", "Damage", "Darkness", "Defocused", "Dusk", "Headlights", "Infrared",
-    "Insect", "Lamp", "LightsOff", "Part", "Person", "Pet", "Pose", "Rain", "Scene", "Shake", "Simulated",
-    "Thing", "Turn", "demo_scene",
+    "Balloon", "Blinded", "Clouds", "Covered", "Curtain", "Damage", "Darkness", "Defocused", "Dusk", "Fan",
+    "Furniture", "Headlights", "Infrared", "Insect", "Lamp", "LightsOff", "Part", "Person", "Pet", "Plant",
+    "Pose", "Rain", "Scene", "Screen", "Shake", "Simulated", "Thing", "Turn", "demo_scene",
 ]  # fmt: skip

@@ -38,6 +38,11 @@ class Actor(Part):
     def now(self) -> float:
         return self._times[-1]
 
+    @property
+    def place(self) -> Place:
+        """Where the script so far ends."""
+        return self._stances[-1].x, self._stances[-1].z
+
     def walk(self: Self, *places: Place, speed: float = 1.1) -> Self:
         """Get up if need be, and walk to each place in turn, through the door where a wall is in the way."""
         if self._stances[-1].seated:

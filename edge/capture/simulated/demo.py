@@ -34,10 +34,10 @@ def demo_scene(width: int = 640, height: int = 480, fps: float = CAMERA_FPS) -> 
 class Simulated(Recording):
     fps: float
 
-    def __init__(self, settings: SourceSettings, *, once: bool = False) -> None:
+    def __init__(self, settings: SourceSettings, *, once: bool = False, scene: Scene | None = None) -> None:
         super().__init__("simulated", settings)
-        self.fps = settings.fps or CAMERA_FPS
-        self._scene = demo_scene(settings.width, settings.height, self.fps)
+        self._scene = scene or demo_scene(settings.width, settings.height, settings.fps or CAMERA_FPS)
+        self.fps = self._scene.fps
         self._once = once
         self.duration_s = self._scene.seconds
 

@@ -47,6 +47,8 @@ class Figure:
     stance: Stance
     colour: Colour
     scale: float
+    scenery: bool = False
+    """Part of the room: it hides whoever is behind it, is no foreground, and casts no shadow."""
 
 
 def human(stance: Stance, shirt: Colour, /) -> list[Limb]:
@@ -147,7 +149,7 @@ class Sprite:
         canvas = np.zeros((2 * rows, 2 * columns, 4), np.uint8)
         _draw_limbs(canvas, limbs, 2 * (centres - origin) + 0.5, 2 * radii, depths)
         small = np.asarray(cv2.resize(canvas, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
-        shade = _shadow(rows, columns, feet[0] - origin, shadow)
+        shade = _shadow(rows, columns, feet[0] - origin, shadow * (not figure.scenery))
         if z > FRONT:
             opening = np.zeros_like(shade)
             fill(opening, camera.outline(DOORWAY) - origin, (255,))
@@ -163,10 +165,10 @@ class Sprite:
             region = picture[self._region]
             cv2.add(cv2.multiply(region, self._shows_through, scale=1 / 255), self._colour, region)
 
-    def mark(self, mask: Bytes) -> None:
+    def mark(self, mask: Bytes, value: int = 255) -> None:
         """Set the body's pixels, but not its shadow's."""
         if self._cover.size:
-            mask[self._region][self._cover > 127] = 255
+            mask[self._region][self._cover > 127] = value
 
 
 def _placed(points: Floats, stance: Stance) -> Floats:
@@ -178,8 +180,9 @@ def _placed(points: Floats, stance: Stance) -> Floats:
 
 def _shadow(rows: int, columns: int, feet: Floats, size: float) -> Bytes:
     shade = np.zeros((rows, columns), np.uint8)
-    cv2.ellipse(shade, (tuple(feet), (1.5 * size, size / 2.5), 0), (70,), cv2.FILLED)
-    cv2.blur(shade, (int(size / 3) + 1, int(size / 6) + 1), shade)
+    if size:
+        cv2.ellipse(shade, (tuple(feet), (1.5 * size, size / 2.5), 0), (70,), cv2.FILLED)
+        cv2.blur(shade, (int(size / 3) + 1, int(size / 6) + 1), shade)
     return shade
 
 

@@ -4,21 +4,39 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from edge.capture.simulated.actors import Person
+from edge.capture.simulated.actors import Actor, Person
 from edge.capture.simulated.camera import Camera, Pose
 from edge.capture.simulated.figures import Figure, Sprite
 from edge.capture.simulated.light import Light
 from edge.capture.simulated.part import Part
 from edge.capture.simulated.room import room_for
+from edge.capture.simulated.scenery import Scenery
 from edge.frame import Bytes, Frame
 
 _NOISE_UNIT = 24
 _NOISE_OFFSETS = 1 << 18
+
+
+class Sighting(NamedTuple):
+    box: tuple[float, float, float, float]
+    """Left, top, right and bottom of what shows, in fractions of the picture."""
+    size: float
+    """The share of the picture that it covers."""
+    unhidden: float
+    """The share of the body in the picture that nothing hides."""
+
+
+def _sighting(shown: NDArray[np.bool_], whole: int) -> Sighting:
+    (rows, columns), pixels = shown.shape, int(np.count_nonzero(shown))
+    x, y, width, height = cv2.boundingRect(shown.view(np.uint8))
+    box = x / columns, y / rows, (x + width) / columns, (y + height) / rows
+    return Sighting(box, pixels / shown.size, pixels / whole)
 
 
 class Scene:
@@ -75,9 +93,21 @@ class Scene:
     def mask(self, t: float, of: type[Part] | tuple[type[Part], ...] = Part) -> Bytes:
         """255 where a person, pet or thing is seen, or only one `of` these kinds. Shadows are 0."""
         mask = np.zeros((self.height, self.width), np.uint8)
-        for figure in self._figures(t, [part for part in self.parts if isinstance(part, of)]):
-            self._sprite(figure, self.pose(t)).mark(mask)
+        for figure in self._figures(t, [part for part in self.parts if isinstance(part, (of, Scenery))]):
+            self._sprite(figure, self.pose(t)).mark(mask, 0 if figure.scenery else 255)
         return mask
+
+    def sightings(self, t: float) -> dict[Part, Sighting]:
+        """What shows of each actor who is in the picture, or would be but for whatever is in front."""
+        pose, actors = self.pose(t), {part.figure(t): part for part in self.parts if isinstance(part, Actor)}
+        figures = self._figures(t, self.parts)
+        nearest = np.zeros((self.height, self.width), np.uint8)
+        whole = {}
+        for number, figure in enumerate(figures, 1):
+            self._sprite(figure, pose).mark(nearest, number)
+            if figure in actors and (pixels := int(np.count_nonzero(nearest == number))):
+                whole[number] = actors[figure], pixels
+        return {actor: _sighting(nearest == number, pixels) for number, (actor, pixels) in whole.items()}
 
     def visits(self, polygon: Sequence[tuple[float, float]] | None = None) -> list[tuple[float, float]]:
         """The first and last time of each spell with a person in view, or in that part of the picture."""

@@ -1,0 +1,1 @@
+"""Scores tracking on random simulated households, from the public fields of reports alone."""
