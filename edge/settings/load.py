@@ -1,8 +1,5 @@
 """Reads the settings that are given on this machine: a board profile, the user's file and `--set`."""
 
-import re
-import sys
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -11,15 +8,11 @@ from typing import Any
 
 from edge.errors import InputError
 from edge.runtime.redact import redact
+from edge.settings import toml
 from edge.settings.catalog import declared
 from edge.settings.schema import Settings
 from edge.settings.tree import Key, Tree, find, leaves, merge, nest, put
 from edge.settings.validate import MAX_DEPTH, SettingError, check_keys, validate
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 MAX_FILE_SIZE = 1 << 20
 SERVICE_FILE = Path("/etc/edgewatch/config.toml")
@@ -90,46 +83,25 @@ def read_file(path: Path) -> Layer:
     if len(text) > MAX_FILE_SIZE:
         raise InputError(f"{name}: a configuration may have at most {MAX_FILE_SIZE >> 20} MB")
     try:
-        tree = tomllib.loads(text)
-    except RecursionError:
-        raise InputError(f"{name}: is nested more than {MAX_DEPTH} deep") from None
-    except ValueError as error:
-        raise InputError(f"{name}: is not valid TOML: {error}{_hint(text, str(error))}") from None
+        tree = toml.parse(text)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
     layer = _checked(Layer(name, tree))
     _anchor_paths(tree, path.parent)
     return layer
 
 
-def _hint(text: str, complaint: str) -> str:
-    """Name the cause where the eye would miss it. The line itself is not shown: it may hold a password."""
-    place = re.search(r"at line (\d+), column (\d+)", complaint)
-    if not place:
-        return ""
-    line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
-    if not (character := line[column - 1 : column]).isascii():
-        return f"; a {unicodedata.name(character, 'character')} may only stand within plain quotes"
-    if "twice" in complaint:
-        return "; move this section's keys up to the first one of its name"
-    if "overwrite" in complaint:
-        return "; this key is set twice"
-    if re.fullmatch(r"\s*\[[a-zA-Z][^\]]* [^\]]*\]\s*", line):
-        return '; a name with a space goes in quotes, as in [zones."Living room"]'
-    if re.search(r"=\s*(?i:true|false|yes|no|on|off)\s*(#|$)", line):
-        return "; write true or false, in small letters"
-    if "\\" in line:
-        return "; text with a backslash goes in 'single quotes'"
-    return "; text goes in quotes, and numbers have a point and no unit" if "=" in line else ""
-
-
 def _parse_value(key: Key, text: str) -> Any:
     """A value as typed after `key=`. Text needs no quotes, and stays text even if it looks like a number."""
     declaration = declared(key)
-    try:
-        value = tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
-        return text
     is_text = declaration and declaration.kind in ("text", "secret")
-    return text if is_text and not isinstance(value, str) else value
+    try:
+        value, *further_lines = toml.parse(f"value = {text}").values()
+    except InputError as error:
+        if is_text or isinstance(error, toml.NotToml):
+            return text
+        raise InputError(f"{COMMAND_LINE}: {SettingError(key, str(error))}") from None
+    return text if further_lines or (is_text and not isinstance(value, str)) else value
 
 
 def parse_key(text: str) -> Key:
@@ -143,7 +115,7 @@ def _assignment(text: str) -> Tree:
         shown = name.replace(":", " ").split()[:1]
         raise InputError(f"--set {''.join(shown)}: must look like key=value")
     key = parse_key(name)
-    tree = nest(key, _parse_value(key, value))
+    tree = _checked(Layer(COMMAND_LINE, nest(key, _parse_value(key, value)))).tree
     _anchor_paths(tree, Path())
     return tree
 

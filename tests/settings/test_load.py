@@ -86,7 +86,7 @@ def test_text_stays_text_on_the_command_line(typed):
         ("[device]".encode("utf-16"), "UTF-8"),
         ("#" * (1 << 21), "at most 1 MB"),
         ("x = " + "[" * 9999, "nested more than 8"),
-        ("detector.options" + ".a" * 50 + " = 1", "nested more than 8"),
+        ("detector.options" + ".a" * 12 + " = 1", "nested more than 8"),
     ],
     ids=lambda text: str(text)[:30],
 )
