@@ -1,10 +1,15 @@
 """Each `start` imports a small package afresh, as a new process would."""
 
 import importlib
+import re
 import sys
+from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
+
+from edge.kernels import cache
 
 FILES = {
     "limits": "STEP = 1",
@@ -51,6 +56,7 @@ def place(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "shared"))
     monkeypatch.setenv("CACHE_DIRECTORY", str(tmp_path / "own"))
+    cache._warn_of_slow_start.cache_clear()
     yield tmp_path
     forget()
 
@@ -144,3 +150,40 @@ def test_kernels_run_with_nowhere_to_write(place, caplog):
     (place / "own").touch()
     assert start() == (21, True)
     assert "compiled at every start" in caplog.text
+
+
+def test_an_untested_numba_is_left_as_it_is_and_compiles_at_every_start(place, monkeypatch, caplog):
+    monkeypatch.setattr(numba, "__version__", "0.610.0")
+    with cache.stored_only():
+        assert start() == start() == (21, True)
+    assert not isinstance(load().answer._cache, cache.KernelCache)
+    assert caplog.text.count("not been tested with numba 0.610.0") == 1
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "numba.core.compiler.CompileResult._reduce",
+        "numba.core.compiler.CompileResult._rebuild",
+        "numba.core.codegen.CPUCodegen.magic_tuple",
+    ],
+)
+def test_a_private_part_of_numba_that_has_moved_costs_only_time(place, monkeypatch, caplog, part):
+    monkeypatch.delattr(part)
+    assert start() == start() == (21, True)
+    assert "compiled at every start" in caplog.text
+
+
+def test_row_kernels_do_without_numbas_private_option(place, monkeypatch):
+    edit(place / "main.py", "import kernel", "import row_kernel as kernel")
+    assert load().answer.targetoptions["_nrt"] is False
+    monkeypatch.setattr("numba.core.cpu.CPUTargetOptions", numba.core.options.TargetOptions)
+    assert "_nrt" not in load().answer.targetoptions
+    assert start() == (21, True)
+
+
+def test_only_tested_releases_of_numba_can_be_installed():
+    project = (Path(__file__).parents[1] / "pyproject.toml").read_text()
+    least, beyond = map(int, re.search(r'"numba>=0\.(\d+),<0\.(\d+)"', project).groups())
+    assert tuple(f"0.{minor}." for minor in range(least, beyond)) == cache.TESTED_NUMBA
+    assert numba.__version__.startswith(cache.TESTED_NUMBA)

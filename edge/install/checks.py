@@ -65,7 +65,7 @@ def check_system() -> Findings:
 def check_libraries() -> Findings:
     good = []
     for requirement in metadata.requires("edgewatch") or ():
-        if not (wanted := re.fullmatch(r"([\w-]+)>=([\d.]+)", requirement)):
+        if not (wanted := re.fullmatch(r"([\w-]+)(?:<[\d.]+,)?>=([\d.]+)", requirement)):
             continue
         name, least = wanted.groups()
         try:

@@ -6,6 +6,10 @@ and at import if it has nowhere to write.
 
 Here each compiled kernel is one file that begins with a digest. The digest covers the rest of the file
 and everything that the kernel was made from. A file that does not match is compiled again and replaced.
+
+This stands on private parts of numba: a dispatcher's `_cache`, the `_reduce` and `_rebuild` that numba's own
+cache calls, and `rtsys`. So it is used only with the releases that it was tested with, and if one of those
+parts fails all the same, the kernel is compiled as if nothing were stored.
 """
 
 import hashlib
@@ -17,7 +21,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import partial
+from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -25,12 +29,11 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from llvmlite.binding import parse_bitcode
-from numba.core import compiler, config, serialize
-from numba.core.runtime import rtsys
 
 log = logging.getLogger(__name__)
 FORMAT = 1
+TESTED_NUMBA = tuple(f"0.{minor}." for minor in range(61, 69))
+"""How their versions begin. pyproject.toml allows the same ones."""
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _LIBRARIES = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 """Their versions stand for their code."""
@@ -62,6 +65,14 @@ def folders() -> list[Path]:
     return [Path(shared, "kernels"), Path(own, "kernels")]
 
 
+def attach(dispatcher: Any) -> None:
+    """Have this kernel stored, if that can be done safely."""
+    if numba.__version__.startswith(TESTED_NUMBA):
+        dispatcher._cache = KernelCache(dispatcher)
+    else:
+        _warn_of_slow_start(f"edgewatch has not been tested with numba {numba.__version__}")
+
+
 class KernelCache:
     """What a numba dispatcher asks of its cache."""
 
@@ -71,34 +82,42 @@ class KernelCache:
         self._dispatcher = dispatcher
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Stored code needs only the runtime. The compiler's own tables take 0.2 s and 15 MB to load.
-        rtsys.initialize(context)
-        name, recipe = self._name(signature, context), self._recipe()
+        with _optional():
+            if payload := self._read(self._name(signature, context)):
+                return _unpack(payload, context)
+            if not _may_compile.get():
+                raise NotStored
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with _optional():
+            if compiled.library.has_dynamic_globals:
+                log.warning("%s holds addresses, so it is compiled at every start", compiled.fndesc.qualname)
+            else:
+                self._write(self._name(signature, compiled.target_context), _pack(compiled))
+
+    def flush(self) -> None:
+        """Nothing stale can be loaded, so nothing need be removed."""
+
+    def _read(self, name: str) -> bytes | None:
+        recipe = self._recipe()
         for folder in folders():
             with suppress(OSError):
                 stored = (folder / name).read_bytes()
                 digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
                 if digest == _digest(recipe, payload):
-                    return _unpack(payload, context)
-        if not _may_compile.get():
-            raise NotStored(name)
+                    return payload
         return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:
-            log.warning("%s holds addresses, so it is compiled at every start", compiled.fndesc.qualname)
-            return
-        name, payload = self._name(signature, compiled.target_context), _pack(compiled)
+    def _write(self, name: str, payload: bytes) -> None:
         if not any(_store(folder / name, _digest(self._recipe(), payload) + payload) for folder in folders()):
-            log.warning("Kernels are compiled at every start, since %s cannot be written", folders()[-1])
-
-    def flush(self) -> None:
-        """Nothing stale can be loaded, so nothing need be removed."""
+            _warn_of_slow_start(f"{folders()[-1]} cannot be written")
 
     def _name(self, signature: Any, context: Any) -> str:
         """Variants that are in use side by side get a file each. New code takes over the old code's file."""
         function = self._dispatcher.py_func
         enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+        config = numba.config
         switches = config.OPT, config.BOUNDSCHECK, config.LOOP_VECTORIZE, config.SLP_VECTORIZE
         variant = signature, context.codegen().magic_tuple(), sys.implementation.cache_tag, switches
         digest = _digest(repr(variant).encode(), _describe(enclosed))
@@ -108,21 +127,38 @@ class KernelCache:
         return _describe((FORMAT, numba.__version__, llvmlite.__version__, np.__version__, self._dispatcher))
 
 
+@contextmanager
+def _optional() -> Iterator[None]:
+    try:
+        yield
+    except NotStored:
+        raise
+    except Exception as error:  # A private part that has changed can raise anything.
+        _warn_of_slow_start(f"numba {numba.__version__} cannot keep them ({type(error).__name__}: {error})")
+
+
+@cache
+def _warn_of_slow_start(reason: str) -> None:
+    """Once for each reason, and not for each kernel."""
+    log.warning("Kernels are compiled at every start, since %s", reason)
+
+
 def _pack(compiled: Any) -> bytes:
     """Without the empty environments of numba's own routines, which would import their modules: 6 MB."""
+    from numba.core.serialize import dumps
+
     *parts, environments = compiled._reduce()
     needed = [env for env in environments if env.consts or not _is_library(env.globals["__name__"])]
-    return bytes(serialize.dumps((*parts, needed)))
+    return bytes(dumps((*parts, needed)))
 
 
 def _unpack(payload: bytes, context: Any) -> Any:
-    parts = pickle.loads(payload)
-    compiled = compiler.CompileResult._rebuild(context, *parts)
-    # The parsed bitcode, 8 MB in all, is of use only if a caller has to be compiled.
-    _, _, (_, bitcode) = parts[0]
-    compiled.library._shared_module = None
-    compiled.library._get_module_for_linking = partial(parse_bitcode, bitcode)
-    return compiled
+    from numba.core.compiler import CompileResult
+    from numba.core.runtime import rtsys
+
+    # Stored code needs only the runtime. The compiler's own tables take 0.2 s and 15 MB to load.
+    rtsys.initialize(context)
+    return CompileResult._rebuild(context, *pickle.loads(payload))
 
 
 def _digest(first: bytes, second: bytes) -> bytes:

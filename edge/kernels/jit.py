@@ -1,11 +1,12 @@
 """How kernels are compiled. They may use helpers and constants from any file: see `edge.kernels.cache`."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Any, TypeVar, cast
 
 import numba
 
-from edge.kernels.cache import KernelCache
+from edge.kernels.cache import attach
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,6 +18,11 @@ def kernel(function: Function) -> Function:
 
 def row_kernel(function: Function) -> Function:
     """A kernel that cannot allocate. Its slices skip reference counting, two atomic operations each."""
+    try:
+        resolve_name("numba.core.cpu:CPUTargetOptions._nrt")
+    except (ImportError, AttributeError):
+        # The option is private. Without it the results are the same.
+        return _cached(function)
     return _cached(function, _nrt=False)
 
 
@@ -27,5 +33,5 @@ def inline(function: Function) -> Function:
 
 def _cached(function: Function, **options: bool) -> Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    dispatcher._cache = KernelCache(dispatcher)
+    attach(dispatcher)
     return cast(Function, dispatcher)
