@@ -78,7 +78,8 @@ def _everything(chance: Random, seed: int) -> Iterator[Part]:
     end = _last_step(parts) + _EMPTY_S
     yield from parts
     if chance.random() < 0.35:
-        pet = Pet(chance.uniform(0, end / 2))
+        # Among the people, or alone once the zone has had time to clear.
+        pet = Pet(chance.uniform(0, end / 2) if chance.random() < 0.5 else end - 3)
         yield _go(chance, pet, (chance.uniform(-1, 1.4), 3.0)).sit(chance.uniform(2, 10)).leave()
     yield from chance.sample(_restless_things(chance), chance.choice((0, 0, 1, 1, 2)))
     for _ in range(chance.randrange(3)):
