@@ -48,14 +48,13 @@ class LabelledSequence:
 
 
 def find_sequences(root: Path) -> list[LabelledSequence]:
-    """The sequences of a tree, a category, or the one that `root` is."""
+    """The sequences of a tree, a category, or the one that `root` is. There may be none."""
+    if root.is_file():
+        return []
     try:
-        sequences = [LabelledSequence(folder) for folder in _sequence_folders(root, _DEEPEST)]
+        return [LabelledSequence(folder) for folder in _sequence_folders(root, _DEEPEST)]
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
-    if not sequences:
-        raise InputError(f"{root}: holds no sequence, which is a folder with input/ and groundtruth/ in it")
-    return sequences
 
 
 def read_grey(file: Path) -> Bytes:

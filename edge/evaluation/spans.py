@@ -24,7 +24,6 @@ class Span(NamedTuple):
 class Fault(NamedTuple):
     t: float
     kind: str
-    zone: str = "all"
 
 
 @dataclass
@@ -51,7 +50,7 @@ class Tally:
 
     def measures(self) -> dict[str, Any]:
         """None where there was nothing to measure."""
-        return {
+        measures = {
             "visits": self.visits,
             "found": len(self.delays_s),
             "median_delay_s": median(self.delays_s) if self.delays_s else None,
@@ -64,6 +63,7 @@ class Tally:
             "count_right": share(self.count_right_s, self.counted_s),
             "count_error": share(self.count_error_s, self.counted_s),
         }
+        return {name: value and round(value, 4) for name, value in measures.items()}
 
 
 class _Spell(NamedTuple):
@@ -90,7 +90,7 @@ def score(zone: str, spans: Sequence[Span], events: Sequence[Event], clear_after
     for empty in _joined(span for span in spans if not span.occupied):
         _score_empty(tally, empty, on, visits, clear_after_s)
     _score_counts(tally, spans, list(_states(changes, "count", "count", 0)))
-    tally.faults = sorted(fault._replace(zone=zone) for fault in tally.faults)
+    tally.faults.sort()
     return tally
 
 

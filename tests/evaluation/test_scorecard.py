@@ -32,7 +32,7 @@ def report(t, state=None, tracks=()):
 
 
 def faults(scene, *reports):
-    return [(t, kind) for t, kind, _ in trial.judge(scene, [report(0), *reports], 10).tally.faults]
+    return trial.judge(scene, [report(0), *reports], 10).tally.faults
 
 
 def test_furniture_hides_only_those_behind_it():

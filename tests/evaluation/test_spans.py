@@ -36,13 +36,13 @@ class Count:
     ],
 )
 def test_faults(times, faults):
-    assert [(t, kind) for t, kind, _ in scored(*times).faults] == faults
+    assert scored(*times).faults == faults
 
 
 def test_measures_leave_out_the_time_that_a_zone_takes_to_clear():
     measures = scored(23, 90).measures()
     assert (measures["found"], measures["longest_delay_s"], measures["stuck_s"]) == (1, 3, 18)
-    assert (measures["scored_s"], measures["time_right"]) == (88, pytest.approx((88 - 3 - 18) / 88))
+    assert (measures["scored_s"], measures["time_right"]) == (88, round((88 - 3 - 18) / 88, 4))
 
 
 def test_other_times_and_zones_are_not_scored():

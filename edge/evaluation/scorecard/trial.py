@@ -5,9 +5,9 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from edge.capture.gate import FrameGate
 from edge.capture.simulated import Scene, Simulated
 from edge.capture.simulated.households import household
+from edge.evaluation.recordings import watch
 from edge.evaluation.scorecard import identity, truth
 from edge.evaluation.spans import Fault, Tally, score
 from edge.occupancy.events import Report
@@ -35,15 +35,15 @@ def run(family: str, seed: int, settings: Settings | None = None, video: Path | 
 
 
 def play(scene: Scene, settings: Settings, video: Path | None = None) -> list[Report]:
-    """Frames are passed over as in the daemon. A video has only the others, so that it changes no result."""
+    """A video has only the frames that the pipeline took, so that asking for one changes no result."""
     source, pipeline = Simulated(SourceSettings(), once=True, scene=scene), Pipeline(settings)
     reports = []
     with ExitStack() as cleanup:
         render = video and cleanup.enter_context(closing(Render(video, source, pipeline, settings)))
-        for frame in source.frames(FrameGate(settings.detector.max_fps, pipeline.wants)):
-            reports.append(pipeline.process(frame))
+        for frame, report in watch(source, pipeline, settings):
+            reports.append(report)
             if render:
-                render.add(frame, reports[-1])
+                render.add(frame, report)
     return reports
 
 
@@ -55,7 +55,7 @@ def judge(scene: Scene, reports: Sequence[Report], clear_after_s: float) -> Tria
         for excused in (True, False)
     )
     # Pixels alone cannot tell a pet from a person, so what only a pet explains is kept apart.
-    excess = {kind for _, kind, _ in strict.faults if strict.number(kind) > tally.number(kind)}
+    excess = {kind for _, kind in strict.faults if strict.number(kind) > tally.number(kind)}
     pets = [Fault(f.t, "pet") for f in strict.faults if f.kind in excess and f not in tally.faults]
     matches = list(identity.matches(moments, reports))
     switches = [Fault(t, "identity switch") for t in identity.switches(matches)]
