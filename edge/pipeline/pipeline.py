@@ -4,6 +4,7 @@ It does no I/O and reads no clock, so a replay decides exactly what the daemon w
 One thread owns a Pipeline; a Report may go to any thread.
 """
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -47,6 +48,8 @@ class Pipeline:
         self._driver = _driver(settings)
         self._stages: Stages | None = None
         self._changes = 0
+        self.retraced: list[Report] = []
+        """The reports of the frames that the last `process` went back for."""
 
     def wants(self, t: float) -> bool:
         """Whether a frame at this time is needed now, or may ride on a later one. Any thread may ask."""
@@ -59,9 +62,9 @@ class Pipeline:
         scheduler, luma = stages.scheduler, stages.reduce.begin(frame)
         scheduler.glance(luma, stages.light.boost)
         if frame.passed and scheduler.urgent(t):
-            return _told_at(
-                t, [self.process(each) for each in (*frame.look_back(), replace(frame, passed=()))]
-            )
+            self.retraced = [self.process(each) for each in (*frame.look_back(), replace(frame, passed=()))]
+            return _told_at(t, self.retraced)
+        self.retraced = []
         gap = scheduler.advance(t, len(frame.passed))
         if raining := stages.rain.apply(
             luma, t, gap, turning=bool(stages.registered and stages.registered.speed > 1)
@@ -72,10 +75,26 @@ class Pipeline:
             crowded = stages.presence.crowded
             scheduler.expect(t, _outlook(stages), self._harmless(stages, crowded), crowded=crowded)
         else:
-            report = replace(self._report, t=t, events=(), rejections=())
+            report = self.standing(t)
         if not (self._thorough(stages) or stages.rain.falling(t)):
             scheduler.rest(t, stages.presence.quickest_s)
         return report
+
+    def standing(self, t: float) -> Report:
+        """The last report, for a frame that is not analysed."""
+        assert self._report
+        return replace(self._report, t=t, events=(), rejections=())
+
+    def is_news(self, frame: Frame) -> bool:
+        """Whether a glance at an unwanted frame would ask for its analysis. Asking changes nothing."""
+        stages = self._running()
+        scheduler = copy(stages.scheduler)
+        scheduler.glance(Reducer(*stages.shape).begin(frame), stages.light.boost)
+        return scheduler.urgent(frame.t)
+
+    @property
+    def private(self) -> bool:
+        return bool(self._settings.privacy)
 
     def _thorough(self, stages: Stages) -> bool:
         return self._every_frame or stages.registration.wary

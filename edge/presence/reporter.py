@@ -68,7 +68,9 @@ class Reporter:
             else:
                 zone.suspend(t)
         self._clearing = None
-        states = {name: zone.state(placed or name == ALL) for name, zone in self.zones.items()}
+        states = {
+            name: zone.state(self._enabled and (placed or name == ALL)) for name, zone in self.zones.items()
+        }
         views = tuple(TrackView(k.id, box, bool(k.counted), k.still_s) for k, box in boxes.items() if box)
         return Report(
             t,

@@ -46,6 +46,14 @@ class Output:
 
 
 class Masks(Output):
+    """Every frame needs a mask. A pipeline of their own makes them, so that the events stay as they are."""
+
+    def __init__(self, path: Path, source: Source, pipeline: Pipeline, settings: Settings) -> None:
+        super().__init__(path, source, Pipeline(settings, every_frame=True), settings)
+
+    def analyse(self, frame: Frame) -> Report:
+        return self._pipeline.process(frame)
+
     def _start(self, frame: Frame) -> None:
         self.path.mkdir(exist_ok=True)
         self._count = 0

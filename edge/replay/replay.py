@@ -11,6 +11,7 @@ from tqdm import tqdm
 from edge.capture import Source, open_source
 from edge.capture.gate import FrameGate
 from edge.errors import InputError
+from edge.frame import Frame
 from edge.replay.paths import check_paths
 from edge.replay.timeline import Timeline
 from edge.runtime.footprint import lasting
@@ -28,9 +29,10 @@ def replay(
         # These load numba, which a mistyped name should not have to wait for.
         with lasting():
             from edge.pipeline.pipeline import Pipeline
-            from edge.replay.outputs import OUTPUTS
+            from edge.pipeline.relay import Relay, Seen
+            from edge.replay.outputs import OUTPUTS, Masks
 
-        pipeline = Pipeline(settings, every_frame="--masks" in paths)
+        pipeline = Pipeline(settings)
         timeline = Timeline(list(settings.zones), as_json=as_json, rejections=rejections)
         # Whatever ends the replay, all that was found until then is kept.
         cleanup.callback(lambda: _print(list(timeline.summary())))
@@ -38,12 +40,28 @@ def replay(
         for output in outputs:
             cleanup.callback(output.close)
         bar = cleanup.enter_context(_progress_bar(source))
+        masks = [output for output in outputs if isinstance(output, Masks)]
+        watchers = [output for output in outputs if output not in masks]
+        relay, limit = Relay(exact=bool(watchers)), FrameGate(settings.detector.max_fps)
+
+        shown: Frame | None = None
+
+        def tell(seen: list[Seen]) -> None:
+            nonlocal shown
+            for frame, report in seen:
+                _print(timeline.add(report))
+                for output in watchers if frame is not shown else ():
+                    output.add(frame, report)
+                shown = frame
+
+        # Also where the recording breaks off.
+        cleanup.callback(lambda: tell(relay.finish(pipeline)))
         gate = FrameGate(settings.detector.max_fps, lambda t: bool(outputs) or pipeline.wants(t))
-        for frame in source.frames(None if "--masks" in paths else gate):
-            report = pipeline.process(frame)
-            _print(timeline.add(report))
-            for output in outputs:
-                output.add(frame, report)
+        for frame in source.frames(None if masks else gate):
+            if not masks or limit.admit(frame.t, lambda _: None):
+                tell(relay.feed(pipeline, frame))
+            for output in masks:
+                output.add(frame, output.analyse(frame))
             bar.update(min(int(frame.t), bar.total or int(frame.t)) - bar.n)
 
 

@@ -20,6 +20,7 @@ from edge.occupancy.events import Event, ZoneState
 from edge.outputs.contract import Moment, Notice, Output, State
 from edge.pantilt.registered import Tracking
 from edge.pipeline.pipeline import Pipeline, Report
+from edge.pipeline.relay import Relay, Seen
 from edge.runtime.footprint import release, settle
 from edge.service.control import Control, is_tuning
 from edge.service.feed import Feed
@@ -39,6 +40,7 @@ OPENING_S = 3
 DOUBT_S = 30
 """For this long after a start, the broker's old word on a zone stands if the camera has no new one."""
 _TURNED_DEG = 0.5
+_DETECTION_OFF = "Detection is off (detector.enabled), so every zone is unavailable"
 
 
 class Trial(NamedTuple):
@@ -47,6 +49,11 @@ class Trial(NamedTuple):
     old: Settings
     outcome: Future[None]
     until: float
+
+
+def _adrift(report: Report) -> Report:
+    tracking: Tracking = "lost" if report.tracking == "lost" else "check_zones"
+    return replace(report, tracking=tracking, view=replace(report.view, sure=False))
 
 
 class Daemon:
@@ -59,6 +66,7 @@ class Daemon:
         self._keeper = Keeper(memory) if memory else None
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._running = True
+        self._relay = Relay()
         self._state = State()
         self._report: Report | None = None
         self._trial: Trial | None = None
@@ -128,6 +136,7 @@ class Daemon:
     def source_ended(self, error: Exception | None) -> None:
         def end() -> None:
             self._running = False
+            self._publish(self._relay.finish(self._pipeline))
             if error:
                 raise error
             log.info("%s has ended", self._feed.name)
@@ -155,6 +164,8 @@ class Daemon:
         self._feed.limit(self._settings.detector.max_fps)
         self._feed.start(self)
         log.info("Watching %s as %s", self._feed.name, self._settings.device.id)
+        if not self._settings.detector.enabled:
+            log.warning(_DETECTION_OFF)
         self._tell("ready")
 
     def _loop(self) -> None:
@@ -174,9 +185,16 @@ class Daemon:
         if not newest:
             return
         frame, self._last_frame = newest
-        report = self._report = self._process(frame)
         self._meter.frames += 1 + len(frame.passed)
-        frame = replace(frame, passed=())
+        self._publish(self._process(frame))
+
+    def _publish(self, seen: list[Seen]) -> None:
+        if not seen:
+            return
+        *earlier, (frame, report) = seen
+        for each in earlier:
+            self._tell("frame", Moment(*each, self._settings))
+        self._report = report
         before, events = self._state, report.events
         self._update(State("ok", report.tracking, report.tamper, report.dark, self._known(report)))
         if before.camera == "lost":
@@ -194,9 +212,9 @@ class Daemon:
         if self._keeper and not events:
             self._keeper.consider(self._pipeline, self._state, frame.t)
 
-    def _process(self, frame: Frame) -> Report:
+    def _process(self, frame: Frame) -> list[Seen]:
         try:
-            report = self._pipeline.process(frame)
+            seen = self._relay.feed(self._pipeline, frame)
         except Exception as error:
             if self._trial:
                 self._conclude(error)
@@ -208,9 +226,8 @@ class Daemon:
             raise
         self._conclude(None)
         if self._keeper and self._keeper.adrift:
-            tracking: Tracking = "lost" if report.tracking == "lost" else "check_zones"
-            return replace(report, tracking=tracking, view=replace(report.view, sure=False))
-        return report
+            return [(frame, _adrift(report)) for frame, report in seen]
+        return seen
 
     def _confirm_zones(self, pipeline: Pipeline) -> None:
         pipeline.confirm_zones()
@@ -221,7 +238,7 @@ class Daemon:
                 self._pipeline = Pipeline(self._settings)
 
     def _known(self, report: Report) -> dict[str, ZoneState]:
-        if self._last_frame - self._began > DOUBT_S:
+        if self._last_frame - self._began > DOUBT_S or not self._settings.detector.enabled:
             return dict(report.zones)
         known = self._state.zones
         return {name: zone for name, zone in report.zones.items() if zone.available or name in known}
@@ -245,6 +262,8 @@ class Daemon:
             trial.outcome.set_exception(error)
         elif trial:
             self._feed.limit(self._settings.detector.max_fps)
+            if trial.old.detector.enabled and not self._settings.detector.enabled:
+                log.warning(_DETECTION_OFF)
             if self._keeper and self._settings.privacy != trial.old.privacy:
                 self._keeper.invalidate()
                 self._keeper.configure(self._settings)

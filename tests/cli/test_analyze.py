@@ -179,3 +179,12 @@ def test_a_refusal_changes_no_file(clip, tmp_path, monkeypatch, arguments, cause
 def test_a_full_disk_is_named(clip):
     with pytest.raises(InputError, match="/dev/full: cannot be written: No space"):
         invoke("analyze", clip, "--poses", "/dev/full")
+
+
+def test_no_file_that_is_written_changes_a_decision(tmp_path):
+    scene = Scene(Person(at=1.03).walk(MIDDLE).leave(), seconds=9, width=160, height=120, fps=15)
+    given = write_video(tmp_path / "visit.mkv", scene, scene.fps), "--json", *QUICK
+    plain = invoke("analyze", *given)
+    assert occupancy(plain)
+    for option, name in {"--render": "out.mp4", "--poses": "poses.csv", "--masks": "masks"}.items():
+        assert invoke("analyze", *given, option, tmp_path / name) == plain, option

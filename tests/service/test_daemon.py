@@ -138,3 +138,15 @@ def test_a_change_is_stored_once_the_disk_allows(tmp_path, monkeypatch):
         assert witness.control.settings.occupancy.sensitivity == 7
         folder.unlink()
         until((folder / "remote.json").exists)
+
+
+def test_with_detection_off_no_zone_is_available_and_the_log_says_why(tmp_path, caplog):
+    door = "zones.door.polygon=[[0, 0], [1, 0], [1, 1]]"
+    with watching(Stage(), tmp_path, "detector.enabled=false", door) as witness:
+        assert {name: zone.available for name, zone in witness.now.zones.items()} == {
+            "all": False,
+            "door": False,
+        }
+        assert "Detection is off" in caplog.text
+        witness.control.configure({"detector": {"enabled": True}}).result(PATIENCE_S)
+        until(lambda: all(zone.available for zone in witness.now.zones.values()))
