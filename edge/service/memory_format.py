@@ -8,6 +8,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from edge.pipeline.pipeline import Memory
+from edge.runtime.clock import boot_id
 
 FORMAT = 1
 PREFIX = "memory/"
@@ -24,7 +25,7 @@ class Clocks(NamedTuple):
 
 def write_memory(file: BinaryIO, memory: Memory, taken: Clocks) -> None:
     arrays = {PREFIX + name: array for name, array in memory.items()}
-    arrays |= {"format": np.array(FORMAT), "boot": np.array(_boot()), "clocks": np.array(taken)}
+    arrays |= {"format": np.array(FORMAT), "boot": np.array(boot_id()), "clocks": np.array(taken)}
     # np.savez_compressed has no level to set, and takes three times as long for a tenth less.
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, array in arrays.items():
@@ -41,14 +42,7 @@ def read_memory(path: Path) -> tuple[Memory, float]:
         return memory, _age_s(Clocks(*stored["clocks"].tolist()), str(stored["boot"]))
 
 
-def _boot() -> str:
-    try:
-        return Path("/proc/sys/kernel/random/boot_id").read_text()
-    except OSError:
-        return ""
-
-
 def _age_s(taken: Clocks, boot: str) -> float:
     """Within one boot the monotonic clock tells, and unlike the wall clock it is never stepped."""
     now = Clocks.now()
-    return max(0.0, now.monotonic - taken.monotonic if boot and boot == _boot() else now.wall - taken.wall)
+    return max(0.0, now.monotonic - taken.monotonic if boot and boot == boot_id() else now.wall - taken.wall)

@@ -11,8 +11,10 @@ import av
 import numpy as np
 import pytest
 
+from edge.capture import open_source
 from edge.capture.simulated import DOOR, MIDDLE, Person, Scene
 from edge.errors import InputError
+from edge.frame import Frame
 from edge.occupancy.events import Event
 from edge.outputs.contract import Moment, Notice
 from edge.outputs.recording import library, preroll, segmenter
@@ -100,7 +102,35 @@ def test_the_encoder_is_replaced_before_its_count_of_frames_overflows(tmp_path, 
     monkeypatch.setattr(preroll, "MAX_FRAMES", 10)
     studio = Studio(tmp_path)
     studio.film(map(at, range(14)))
-    assert len(studio.times(studio.save())) == 4
+    assert studio.segmenter._preroll._encoder.frames == 4
+    assert studio.times(studio.save()) == list(range(14))
+
+
+def test_the_video_from_before_a_short_drop_of_the_camera_is_kept(tmp_path):
+    studio, times = Studio(tmp_path), [*np.arange(0, 5, 0.5), *np.arange(5.7, 8, 0.5)]
+    studio.film(map(at, times[:10]))
+    studio.segmenter.pause()
+    studio.segmenter.alert(ALERT)
+    studio.film(map(at, times[10:]))
+    saved = studio.save()
+    assert studio.times(saved) == pytest.approx(times)
+    (alert,) = (clip for name, clip in studio.library.clips.items() if name != saved)
+    assert alert.seconds > SETTINGS.recording.before_s
+
+
+@pytest.mark.parametrize("size", [(8192, 16), (16, 8192), (8191, 17), (17, 17), (2001, 33), (641, 479)])
+@pytest.mark.parametrize("withheld", [False, True])
+def test_a_picture_of_any_shape_is_recorded_and_can_be_replayed(tmp_path, size, withheld):
+    settings = load_settings(None, ["privacy.bed.polygon=[[0, 0], [1, 0], [1, 1]]"] if withheld else [])
+    report = replace(visit()[0].report, view=View(sure=False))
+    studio, luma = Studio(tmp_path), np.full(size[::-1], 128, np.uint8)
+    studio.segmenter.use(settings)
+    studio.film(Moment(Frame(luma, None, None, t), report, settings) for t in range(3))
+    video = studio.library.path(studio.save(), ".mp4")
+    with open_source(load_settings(None, [f"source.url={video}"]).source, replay=True) as source:
+        shapes = [frame.y.shape for frame in source]
+    assert len(shapes) == 3
+    assert shapes[0][1] / shapes[0][0] == pytest.approx(size[0] / size[1], rel=0.1)
 
 
 def test_endless_movement_does_not_make_an_endless_clip(tmp_path):
@@ -150,6 +180,22 @@ def test_the_oldest_clips_give_way_to_the_caps_and_other_files_stay(tmp_path):
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 1e6
     assert list(Studio(tmp_path).library.clips) == names[3:]
     assert {path.stem for path in tmp_path.iterdir()} == {*names[3:], "holiday"}
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_setting_the_clock_does_not_age_a_clip_but_time_does(tmp_path, monkeypatch, running):
+    studio, date = Studio(tmp_path), time.time
+    studio.film(map(at, range(3)))
+    name = studio.save()
+    monkeypatch.setattr(time, "time", lambda: date() + 8 * 86400)
+    shelf = studio.library if running else Studio(tmp_path).library
+    shelf.prune()
+    assert shelf.clips[name].time == pytest.approx(time.time(), abs=600)
+
+    monkeypatch.setattr(library, "boot_id", lambda: "the next boot")
+    assert name in Studio(tmp_path).library.clips
+    monkeypatch.setattr(time, "time", lambda: date() + 16 * 86400)
+    assert not Studio(tmp_path).library.clips
 
 
 def test_a_nearly_full_disk_is_left_alone_and_so_are_the_clips(tmp_path, monkeypatch):

@@ -21,6 +21,7 @@ from edge.occupancy.events import STILL_THERE
 from edge.outputs.recording.library import Library
 from edge.outputs.recording.privacy import may_show
 from edge.outputs.web.history import History
+from edge.outputs.web.journal import Journal
 from edge.pipeline.pipeline import Pipeline
 from edge.service import memory_format
 from edge.service.memory import Keeper
@@ -57,7 +58,7 @@ def release(request):
 def state(release, tmp_path, monkeypatch):
     """A minute later and after a reboot, so that neither the occupant nor the clip has expired."""
     monkeypatch.setattr(time, "time", lambda: release.stopped_at + 60)
-    monkeypatch.setattr(memory_format, "_boot", lambda: "another")
+    monkeypatch.setattr(memory_format, "boot_id", lambda: "another")
     return shutil.copytree(release.folder / "state", tmp_path / "state")
 
 
@@ -137,7 +138,7 @@ def test_the_clip_is_listed_shown_and_replayed(release, state):
 
 def test_the_timeline(state):
     history, stored = History(), json.loads((state / "timeline.json").read_bytes())
-    history.restore(state / "timeline.json")
+    history.restore(Journal(state).read())
     record = history.record().model_dump(mode="json")
     assert record["events"] == stored["events"]
     assert {zone: changes[:-1] for zone, changes in record["timeline"].items()} == stored["timeline"]

@@ -31,13 +31,6 @@ def test_times_follow_a_clock_that_is_set_late(monkeypatch):
     assert history.record().timeline["all"] == [(pytest.approx(2e9 - 100, abs=30), "on")]
 
 
-@pytest.mark.parametrize("content", ["", '{"format": 2, "now": 0, "timeline": {}, "events": []}'])
-def test_a_damaged_file_is_set_aside(tmp_path, content):
-    (tmp_path / "timeline.json").write_text(content)
-    History().restore(tmp_path / "timeline.json")
-    assert (tmp_path / "timeline.json.damaged").read_text() == content
-
-
 def test_with_recording_on_it_outlasts_a_restart(tmp_path):
     stage = Stage()
     with serving(stage, tmp_path, "recording.enabled=true") as site:

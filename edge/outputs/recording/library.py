@@ -19,6 +19,7 @@ import av
 from pydantic import BaseModel, ConfigDict
 
 from edge.outputs.recording.mp4 import part_ends
+from edge.runtime.clock import boot_id, uptime_s
 from edge.runtime.store import write_atomically
 from edge.settings.web import Recording
 
@@ -30,6 +31,7 @@ SUFFIXES = (".mp4", ".toml", ".jpg", ".json")
 _NAME = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 _MB, _DAY_S = 1_000_000, 86400
 _DESCRIPTION_BYTES = 4096
+_STEP_S = 2
 
 
 class NoRoomError(OSError):
@@ -42,6 +44,9 @@ class Clip(BaseModel):
     format: Literal[1] = 1
     time: float
     """When it starts, in seconds since 1970."""
+    boot: str = ""
+    uptime_s: float = 0
+    """When it starts, within that boot. Unlike the date, this was not wrong if the clock is set later."""
     title: str = "Clip"
     covered: frozenset[str] = frozenset()
     """The privacy areas that are black in it."""
@@ -114,9 +119,7 @@ class Library:
             if name not in self.clips:
                 return
             if seconds := _mend(self.path(name, ".mp4")):
-                clip = self.clips[name].model_copy(update={"seconds": seconds})
-                self._list(name, clip)
-                self._write(name, ".json", clip.model_dump_json().encode())
+                self._amend(name, seconds=seconds)
             else:
                 self.delete(name)
 
@@ -130,12 +133,27 @@ class Library:
 
     def prune(self) -> None:
         with self._lock:
-            oldest = time.time() - self._caps.max_days * _DAY_S
+            now = time.time()
+            self._correct_dates(booted=now - uptime_s())
+            oldest = now - self._caps.max_days * _DAY_S
             for name, clip in self.clips.items():
                 if clip.time < oldest:
                     self.delete(name)
             while self.used_bytes > self._caps.max_mb * _MB or len(self.clips) > MAX_CLIPS:
                 self.delete(next(iter(self.clips)))
+
+    def _correct_dates(self, booted: float) -> None:
+        """Setting the clock must not age a clip. The new date is stored, for the boots to come."""
+        boot = boot_id()
+        for name, clip in self.clips.items():
+            if boot and clip.boot == boot and abs(booted + clip.uptime_s - clip.time) > _STEP_S:
+                with suppress(OSError):
+                    self._amend(name, time=booted + clip.uptime_s)
+
+    def _amend(self, name: str, **fields: float) -> None:
+        clip = self.clips[name].model_copy(update=fields)
+        self._list(name, clip)
+        self._write(name, ".json", clip.model_dump_json().encode())
 
     def _make_room(self, needed: int, keep: str) -> None:
         """Delete the oldest clips, but only if that helps."""

@@ -23,6 +23,10 @@ def part_ends(file: BinaryIO) -> Iterator[int]:
             yield position
 
 
+def is_header(part: bytes) -> bool:
+    return bool(_BOX.unpack_from(part)[1] == b"ftyp")
+
+
 def starting_at(fragment: bytes, seconds: float) -> bytes:
     """The fragment, moved to this time."""
     # The box's name is followed by a version and flags, and then by the time.

@@ -59,6 +59,7 @@ class Recorder(Output):
     def stop(self) -> None:
         self._encoder.submit(self._segmenter.pause)
         self._encoder.stop(timeout_s=0.4)
+        self._disk.submit(self.library.prune)
         self._disk.stop(timeout_s=0.6)
 
     def _order(self, order: Callable[[], None]) -> None:

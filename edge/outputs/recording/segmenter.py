@@ -1,5 +1,6 @@
 """Decides which stretches of video become clips. One thread owns it; the disk is left to `to_disk`."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -15,7 +16,9 @@ from edge.outputs.recording.library import Clip, Library
 from edge.outputs.recording.preroll import Fragment, PreRollBuffer
 from edge.outputs.recording.privacy import Covered, covered
 from edge.outputs.recording.writer import ClipWriter
+from edge.runtime.clock import boot_id, uptime_s
 from edge.settings.schema import Settings
+from edge.settings.source import MIN_SIDE
 
 LONGEST_SIDE = 640
 POSTER_WIDTH = 240
@@ -63,24 +66,26 @@ class ClipSegmenter:
             return  # It was waiting while the privacy areas changed.
         picture, t = _picture(moment), moment.frame.t
         preroll = self._preroll_for(picture, hidden, moment.settings.detector.max_fps)
-        self._latest, self._epoch = moment, time.time() - t
+        self._latest, self._epoch = moment, uptime_s() - t
         self._extend(preroll, preroll.add(picture, t, moment.report.view, cut=bool(self._saves)))
         self._serve_saves()
         self._direct(preroll, moment)
 
     def pause(self) -> None:
         """No frames are coming. Finish the clip, and keep the buffer for saving."""
-        if self._preroll and self._preroll.running:
+        if self._preroll:
             self._extend(self._preroll, self._preroll.stop())
         self._end()
         self._serve_saves()
 
     def _preroll_for(self, picture: Bytes, hidden: Covered, fps: float) -> PreRollBuffer:
         preroll = self._preroll
-        if not (preroll and preroll.takes(picture) and hidden == self._covered):
+        if not (preroll and preroll.shape == picture.shape[:2] and hidden <= self._covered):
             self.pause()
             preroll = self._preroll = PreRollBuffer(picture.shape[0], picture.shape[1], fps)
-            self._covered = hidden
+        elif hidden != self._covered:
+            self.pause()  # A clip under way is marked as covering the area that has been removed.
+        self._covered = hidden
         return preroll
 
     def _direct(self, preroll: PreRollBuffer, moment: Moment) -> None:
@@ -127,7 +132,9 @@ class ClipSegmenter:
 
     def _writer(self, title: str, start: float) -> ClipWriter:
         poster = make_picture(*self._latest, max_width=POSTER_WIDTH, layers=("tracks",))
-        clip = Clip(time=self._epoch + start, title=title, covered=self._covered)
+        began_s = self._epoch + start
+        date = time.time() - (uptime_s() - began_s)
+        clip = Clip(time=date, boot=boot_id(), uptime_s=began_s, title=title, covered=self._covered)
         jpeg = encode_jpeg(withheld_picture(POSTER_WIDTH, 180) if poster is None else poster)
         return ClipWriter(self._library, clip, self._latest.settings, jpeg)
 
@@ -135,7 +142,9 @@ class ClipSegmenter:
 def _picture(moment: Moment) -> Bytes:
     """Nothing is drawn on it, or a replay would detect the drawing."""
     rows, columns = moment.frame.y.shape
+    # A narrow strip stays long, since no source may be thinner than MIN_SIDE, and a clip is one in a replay.
     width = min(columns, round(columns * LONGEST_SIDE / max(rows, columns)))
+    width = max(width, math.ceil(columns * MIN_SIDE / min(rows, columns)))
     picture = make_picture(*moment, max_width=width, layers=())
     if picture is None:
         picture = withheld_picture(width, round(rows * width / columns))

@@ -2,7 +2,7 @@
 
 import uuid
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -13,7 +13,6 @@ from edge.occupancy.events import Box, Rejection
 from edge.outputs.contract import Moment, Notice
 from edge.outputs.pictures import encode_jpeg, make_picture
 from edge.outputs.recording.privacy import Covered, covered, may_show
-from edge.outputs.web.timeline import wall_offset
 from edge.settings.schema import Settings
 
 Group = Literal["alerts", "motion", "ignored"]
@@ -45,6 +44,12 @@ class _Thumbnail:
     covered: Covered
 
 
+def latest(entries: Sequence[Entry]) -> list[Entry]:
+    """As many of each group as are kept, from entries that are newest first within each."""
+    groups = ([entry for entry in entries if entry.group == group][:count] for group, count in KEPT.items())
+    return [entry for group in groups for entry in group]
+
+
 class EventLog:
     def __init__(self) -> None:
         self._earlier: list[Entry] = []
@@ -55,9 +60,11 @@ class EventLog:
     def restore(self, entries: Iterable[Entry]) -> None:
         self._earlier = list(entries)
 
-    def add(self, notice: Notice, moment: Moment | None) -> None:
+    def add(self, notice: Notice, moment: Moment | None) -> bool:
+        """Returns whether it is listed among the alerts."""
         group: Group = "motion" if notice.event.type in ("motion", "visible") else "alerts"
         self._add(Entry(id=notice.id, time=notice.at, group=group, **notice.event.as_json()), moment)
+        return group == "alerts"
 
     def add_rejection(self, rejection: Rejection, at: float, moment: Moment) -> None:
         entry = Entry(
@@ -70,15 +77,11 @@ class EventLog:
         )
         self._add(entry, moment)
 
-    def read(self) -> list[Entry]:
-        """Newest first in each group, with times in seconds since 1970."""
-        offset, entries = wall_offset(), list[Entry]()
-        for group, own in self._entries.items():
-            new = [
-                entry.model_copy(update={"time": round(entry.time + offset, 2)}) for entry in reversed(own)
-            ]
-            entries += [*new, *(entry for entry in self._earlier if entry.group == group)][: KEPT[group]]
-        return entries
+    def read(self, offset: float) -> list[Entry]:
+        """Newest first in each group. `offset` turns this run's monotonic times into dates."""
+        own = [entry for group in self._entries.values() for entry in reversed(group)]
+        dated = [entry.model_copy(update={"time": round(entry.time + offset, 2)}) for entry in own]
+        return latest([*dated, *self._earlier])
 
     def pictured(self, settings: Settings) -> set[str]:
         """The entries that have a thumbnail to show."""

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from edge.outputs.contract import Control, Moment, Notice, Output, State, Status
 from edge.outputs.web.app import create_app
-from edge.outputs.web.history import store
+from edge.outputs.web.journal import Journal
 from edge.outputs.web.ports import listen
 from edge.outputs.web.server import Server
 from edge.outputs.web.site import Site
+from edge.runtime.token_bucket import TokenBucket
 from edge.runtime.worker import Worker
 from edge.settings.schema import Settings
 
@@ -22,19 +23,22 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 SPELL_S = 10
 """A reason for raising no alert is listed again only after it has been absent for this long."""
-STORE_S = 300
-"""The timeline is written only if it has news, and this rarely, to spare the SD card."""
+STORE_S = 60
+"""Alerts and the timeline are stored at once. Lesser news, and that a zone is still on, this often."""
 
 
 class WebOutput(Output):
     def __init__(self, settings: Settings, recorder: "Recorder | None" = None) -> None:
         self._web, self._recorder = settings.web, recorder
         self._password = settings.web.required_password()
-        self._file = settings.state.folder(settings.device) / "timeline.json" if recorder else None
+        self._journal = Journal(settings.state.folder(settings.device)) if recorder else None
         self._disk = Worker("timeline", backlog=1)
         self._server: Server | None = None
         self._rejected_at: dict[str, float] = {}
         self._stored_version, self._stored_at = 0, time.monotonic()
+        self._urgent = False
+        # So that a zone that flaps without end cannot wear the SD card out.
+        self._writes = TokenBucket(burst=60, per_s=1)
 
     @property
     def watching(self) -> bool:
@@ -44,8 +48,8 @@ class WebOutput(Output):
         server = Server(listen(self._web.host, self._web.port))
         self._site = Site(control, server.loop, self._recorder)
         self._later = server.loop.call_soon_threadsafe
-        if self._file:
-            self._site.history.restore(self._file)
+        if self._journal and (stored := self._journal.read()):
+            self._site.history.restore(stored)
         server.start(create_app(self._site, self._password, server.in_use))
         self._server = server
         log.info("The page is at %s", self._web.link())
@@ -80,26 +84,37 @@ class WebOutput(Output):
     def tick(self) -> None:
         now = self._site.ticked = time.monotonic()
         self._rejected_at = {reason: at for reason, at in self._rejected_at.items() if now - at < SPELL_S}
-        version = self._site.history.version
-        if version != self._stored_version and now - self._stored_at > STORE_S:
-            self._stored_version, self._stored_at = version, now
-            self._later(self._store)
+        if self._journal:
+            self._later(self._store_if_due)
 
     def stop(self) -> None:
         if self._server:
-            self._later(self._store)
+            self._later(partial(self._store, whole=True))
             self._server.stop(timeout_s=0.6)
             self._disk.stop(timeout_s=0.4)
 
-    def _remember(self, change: Callable[[], object]) -> None:
-        """The history belongs to the server's thread."""
+    def _remember(self, change: Callable[[], bool | None]) -> None:
+        """The history belongs to the server's thread. A change returns True if it must be stored at once."""
 
         def apply() -> None:
-            change()
+            if change() and not self._urgent:
+                self._urgent = True
+                # After whatever else is waiting, so that the events of one frame share a write.
+                self._later(self._store_if_due)
             self._site.history.version += 1
 
         self._later(apply)
 
-    def _store(self) -> None:
-        if self._file:
-            self._disk.submit(partial(store, self._site.history.record(), self._file))
+    def _store_if_due(self) -> None:
+        if not self._journal:
+            return
+        now, version = time.monotonic(), self._site.history.version
+        occupied = any(zone.available and zone.occupancy for zone in self._site.state.zones.values())
+        behind = occupied or version != self._stored_version or self._journal.failing
+        if (self._urgent or (behind and now - self._stored_at > STORE_S)) and self._writes.take(now):
+            self._urgent, self._stored_version, self._stored_at = False, version, now
+            self._store()
+
+    def _store(self, *, whole: bool = False) -> None:
+        if self._journal:
+            self._disk.submit(partial(self._journal.write, self._site.history.record(), whole=whole))
