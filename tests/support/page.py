@@ -15,7 +15,7 @@ from edge.outputs.printer import Printer
 from edge.service.serve import create_outputs
 from edge.settings.load import load_settings
 from tests.support.broker import free_port
-from tests.support.daemon import DEVICE
+from tests.support.daemon import DEVICE, run_daemon
 from tests.support.stage import Stage, watching
 from tests.support.waiting import PATIENCE_S
 
@@ -94,6 +94,15 @@ class Site:
                 return news, {name: decode(await channel.receive_bytes()) for name in news["pictures"]}
 
         return asyncio.run(listen())
+
+
+@contextmanager
+def serving_apart(folder, *overrides):
+    """The real command on the simulated room. Gives its site and its process."""
+    port = free_port()
+    with run_daemon(folder, "simulated", None, "web.enabled=true", f"web.port={port}", *overrides) as daemon:
+        daemon.wait_for_log("Watching")
+        yield Site(port, None), daemon
 
 
 def next_part(stream):

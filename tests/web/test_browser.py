@@ -1,71 +1,20 @@
 """The page in Chromium, with Mosquitto behind it."""
 
 import json
-import shutil
+import re
 
 import numpy as np
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from edge.capture.simulated import Scene, Turn
 from tests.support.broker import Broker
+from tests.support.browser import PHONE, drag, name_it, press, spot, swipe
 from tests.support.daemon import ROOT
 from tests.support.page import Directed, serving
 from tests.support.stage import Stage
-from tests.support.waiting import PATIENCE_S, until
+from tests.support.waiting import until
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "these tests need Debian's package chromium"
-    expect.set_options(timeout=1000 * PATIENCE_S)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page. The test fails if that page throws, or loads anything from elsewhere."""
-    faults, pages = [], []
-
-    def open_page(site, **device):
-        pages.append(page := browser.new_page(**device))
-        page.set_default_timeout(1000 * PATIENCE_S)
-        page.on("pageerror", faults.append)
-        page.on("request", lambda sent: sent.url.startswith((site.url, "data:")) or faults.append(sent.url))
-        page.goto(site.url)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert not faults
-
-
-def spot(page, x, y):
-    box = page.locator("#stage").bounding_box()
-    return box["x"] + x * box["width"], box["y"] + y * box["height"]
-
-
-def drag(page, start, end):
-    page.mouse.move(*spot(page, *start))
-    page.mouse.down()
-    page.mouse.move(*spot(page, *end), steps=3)
-    page.mouse.up()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).last.click()
-
-
-def name_it(page, name):
-    page.get_by_label("Name", exact=True).fill(name)
-    page.keyboard.press("Enter")
 
 
 def test_a_drawn_zone_reports_over_mqtt_and_outlasts_a_restart(visit, tmp_path):
@@ -119,15 +68,8 @@ def test_on_a_phone_one_signs_in_edits_by_touch_and_plays_a_clip(visit, tmp_path
         page.touchscreen.tap(*spot(page, 0.4, 0.33))
         expect(page.locator("#stage")).to_have_class("editing")
 
-        finger = page.context.new_cdp_session(page)
-        for kind, places in (
-            ("Start", [(0.4, 0.6)]),
-            ("Move", [(0.4, 0.75)]),
-            ("Move", [(0.4, 0.9)]),
-            ("End", []),
-        ):
-            points = [dict(zip("xy", spot(page, *place), strict=True)) for place in places]
-            finger.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+        page.evaluate("document.querySelector('#toast').replaceChildren()")
+        swipe(page, *(spot(page, 0.4, y) for y in (0.6, 0.75, 0.9)))
         expect(page.locator("#toast")).to_contain_text("Saved window")
         press(page, "Rename")
         name_it(page, "Zoë's desk")
@@ -138,6 +80,7 @@ def test_on_a_phone_one_signs_in_edits_by_touch_and_plays_a_clip(visit, tmp_path
         site.witness.wait_frames(5)
         page.get_by_label("Clips").check()
         press(page, "Save the last minute")
+        expect(page.locator("#toast")).to_have_text(re.compile(r"Saved the last [\d.]+ s"))
         page.locator("#clip-list").get_by_role("button", name="Play").click()
         until(lambda: page.locator("video").evaluate("video => video.currentTime") > 0, "the clip to play")
         press(page, "Close")

@@ -46,6 +46,26 @@ def test_a_stalled_viewer_holds_nothing_up_and_is_dropped(site, monkeypatch):
         site.witness.wait_frames(2)
 
 
+def test_the_stream_does_not_stay_on_the_last_picture_of_a_lost_camera(site, stage):
+    with site.stream() as caller, caller.makefile("rb") as stream:
+        assert next_part(stream).mean() > 50
+        stage.plugged_in = False
+        until(lambda: next_part(stream).mean() < 5, "a blank picture")
+        stage.plugged_in = True
+        until(lambda: next_part(stream).mean() > 50, "the room")
+
+
+def test_nothing_passes_for_live_while_detection_hangs(site, monkeypatch):
+    site.witness.flowing.clear()
+    site.witness.held.wait()
+    monkeypatch.setattr("edge.outputs.web.site.STUCK_S", 0)
+    news, pictures = site.live("camera", "mask")
+    assert (news["state"]["camera"], news["state"]["zones"], pictures) == ("stuck", {}, {})
+    assert site.get("/still.jpg").status == site.get("/health").status == 503
+    with site.stream() as caller, caller.makefile("rb") as stream:
+        assert next_part(stream).mean() < 5
+
+
 def test_one_viewer_too_many_is_told_the_limit(site):
     with ExitStack() as stack:
         for _ in range(MAX_VIEWERS):

@@ -12,17 +12,19 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any
 
+import numpy as np
 from aiohttp import WSMsgType, web
 
-from edge.outputs.pictures import encode_jpeg, is_withheld, withheld_picture
+from edge.outputs.contract import State
+from edge.outputs.pictures import encode_jpeg, is_withheld, overlays, withheld_picture
 from edge.outputs.web.panorama import Stitched
 from edge.outputs.web.sheets import areas_on, listed
 from edge.outputs.web.site import SITE, Site
-from edge.outputs.web.studio import Kind, Shot, Studio
+from edge.outputs.web.studio import Kind, Shot
 
 STALLED_S = 15
 """A viewer that takes nothing for this long is dropped."""
-QUIET_S = 1
+QUIET_S = 0.5
 """Without frames, a viewer still hears from us this often."""
 _SEND_BUFFER = 128 << 10
 _SOCKET_KINDS: tuple[Kind, ...] = ("camera", "background", "mask")
@@ -31,35 +33,36 @@ routes = web.RouteTableDef()
 
 @routes.get("/still.jpg")
 async def still(request: web.Request) -> web.Response:
-    studio = request.app[SITE].studio
-    if not (shot := studio.shot):
+    site = request.app[SITE]
+    if not (shot := site.studio.shot) or site.stuck:
         raise web.HTTPServiceUnavailable(text="the camera has no picture")
-    if not (jpeg := studio.picture(shot, _kind(request))):
+    if not (jpeg := site.studio.picture(shot, _kind(request))):
         raise web.HTTPServiceUnavailable(text="hidden until the camera knows where its privacy areas are")
     return web.Response(body=jpeg, content_type="image/jpeg")
 
 
 @routes.get("/stream.mjpg", allow_head=False)
 async def stream(request: web.Request) -> web.StreamResponse:
-    studio, kind = request.app[SITE].studio, _kind(request)
+    site, kind = request.app[SITE], _kind(request)
     response = web.StreamResponse(headers={"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
-    with studio.viewer(), suppress(ConnectionError):
+    with site.studio.viewer(), suppress(ConnectionError):
         await response.prepare(request)
         if transport := request.transport:
             # Or else a slow viewer would be minutes behind, at the far end of the kernel's buffer.
             transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
-        await _send_parts(response, studio, kind)
+        await _send_parts(response, site, kind)
     return response
 
 
-async def _send_parts(response: web.StreamResponse, studio: Studio, kind: Kind) -> None:
-    shot = None
+async def _send_parts(response: web.StreamResponse, site: Site, kind: Kind) -> None:
+    """A player shows the last part for as long as no other comes, so having no picture is a picture too."""
+    studio, shot = site.studio, None
     while True:
         await studio.after(shot, QUIET_S)
-        if shot := studio.shot:
-            jpeg = studio.picture(shot, kind) or _withheld()
-            head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
-            await asyncio.wait_for(response.write(head.encode() + jpeg + b"\r\n"), STALLED_S)
+        shot = studio.shot
+        jpeg = (studio.picture(shot, kind) or _withheld()) if shot and not site.stuck else _no_picture()
+        head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+        await asyncio.wait_for(response.write(head.encode() + jpeg + b"\r\n"), STALLED_S)
 
 
 @routes.get("/api/live")
@@ -95,6 +98,9 @@ class _Viewer:
         if self._greeted:
             await site.studio.after(self._shot, QUIET_S)
         shown, self._stitched, self._greeted = self._stitched, None, True
+        if site.stuck:
+            self._shot = site.studio.shot
+            return _state(site) | {"state": asdict(State()) | {"camera": "stuck"}}, {}
         if "panorama" in wanted and site.studio.shot:
             self._stitched = await site.stitcher.stitched(site.studio.shot.moment)
         shot = self._shot = await site.studio.with_layers(kinds)
@@ -147,3 +153,10 @@ def _kind(request: web.Request) -> Kind:
 @cache
 def _withheld() -> bytes:
     return encode_jpeg(withheld_picture(640, 480))
+
+
+@cache
+def _no_picture() -> bytes:
+    picture = np.zeros((480, 640, 3), np.uint8)
+    overlays.label(picture, "no picture from the camera", (0, 240), overlays.GREY)
+    return encode_jpeg(picture)

@@ -9,7 +9,6 @@ from aiohttp import web
 from edge import __version__
 from edge.outputs.web.site import SITE, Site
 
-STUCK_S = 10
 _FROM_STATUS = {
     "frames": ("frames_total", "Frames taken."),
     "skipped_frames": ("skipped_frames_total", "Frames that were due but came while the detector was busy."),
@@ -43,7 +42,7 @@ async def metrics(request: web.Request) -> web.Response:
 def _problem(site: Site) -> str:
     if site.state.camera != "ok":
         return "the camera is lost" if site.state.camera else "starting"
-    return "detection is stuck" if time.monotonic() - site.ticked > STUCK_S else ""
+    return "detection is stuck" if site.stuck else ""
 
 
 def _metrics(site: Site) -> Iterator[str]:

@@ -17,6 +17,8 @@ from edge.outputs.web.studio import Studio
 if TYPE_CHECKING:
     from edge.outputs.recording.output import Recorder
 
+STUCK_S = 10
+
 
 class Site:
     """The daemon's loop replaces `settings`, `state`, `status` and `ticked`; the rest is the server's."""
@@ -33,6 +35,11 @@ class Site:
         self.history, self.sheets = History(), Sheets()
         self.studio = Studio(control, loop)
         self.stitcher = Stitcher(control, self.sheets)
+
+    @property
+    def stuck(self) -> bool:
+        """Whether the daemon's loop has stopped, so that the state and the picture are of the past."""
+        return self.state.camera == "ok" and time.monotonic() - self.ticked > STUCK_S
 
 
 SITE = web.AppKey("site", Site)

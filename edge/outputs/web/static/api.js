@@ -2,11 +2,14 @@
 
 import { toast } from "./dialogs.js";
 
+const READING_MS = 10000;
+
 export async function request(method, path, body) {
   const response = await fetch(`api/${path}`, {
     method,
     headers: { "Content-Type": "application/json", "X-Requested-With": "edgewatch" },
     body: body && JSON.stringify(body),
+    signal: method === "GET" ? AbortSignal.timeout(READING_MS) : null,
   }).catch(() => {
     throw new Error("The camera cannot be reached.");
   });
@@ -20,10 +23,10 @@ export async function request(method, path, body) {
 export const configure = (patch) => request("PATCH", "settings", patch);
 
 // Tells the user how a request went, and returns whether it worked.
-export async function attempt(pending, done, action) {
+export async function attempt(pending, done) {
   try {
     const answer = await pending;
-    if (done && !answer.warning) toast(done, { action });
+    if (done && !answer.warning) toast(done);
     return true;
   } catch (error) {
     toast(error.message, { bad: true });

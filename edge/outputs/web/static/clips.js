@@ -1,7 +1,7 @@
 // The recorded clips.
 
 import { attempt, request } from "./api.js";
-import { confirmThat, openDialog } from "./dialogs.js";
+import { confirmThat, openDialog, toast } from "./dialogs.js";
 import { $, button, element, redrawEach } from "./dom.js";
 import { store, watch } from "./store.js";
 import { duration, moment } from "./words.js";
@@ -57,8 +57,14 @@ watch(["recording"], () => {
   redrawEach($("clip-list"), clips.length ? clips : [{ off: !enabled, empty: true }], row);
 });
 
+// There is less than a minute after a start, a new privacy area or a change of the picture's size.
+function saved(seconds) {
+  const length = seconds >= 55 ? "minute" : duration(seconds);
+  return `Saved the last ${length}${store.live.state.camera === "ok" ? "" : " that the camera sent"}`;
+}
+
 $("save-minute").onclick = async ({ target }) => {
   target.disabled = true;
-  await attempt(request("POST", "clips"), "Saved the last minute");
+  await attempt(request("POST", "clips").then(({ seconds }) => toast(saved(seconds))));
   target.disabled = false;
 };

@@ -1,6 +1,7 @@
 // Adding, reshaping, renaming and deleting areas. Gestures and buttons both come here.
 
 import { attempt, configure, request } from "./api.js";
+import { save } from "./changes.js";
 import { ask, confirmThat } from "./dialogs.js";
 import { element } from "./dom.js";
 import { areaSettings, store, update, watch } from "./store.js";
@@ -56,16 +57,14 @@ export const editor = {
       title: `Name the ${KINDS[kind]}`,
       content: [name, kind !== "zones" && !store.shown.onPanorama && choice],
       verb: "Save",
-      submit: () => request("POST", "areas", { kind, name: unused(kind, name), sheet, corners, fixed: fixed.checked }),
+      submit: () => draw({ kind, name: unused(kind, name), sheet, corners, fixed: fixed.checked }),
     });
     if (saved) this.cancel();
   },
 
   async commit() {
     const { draft } = this;
-    const { polygon, view, zoom } = areaSettings(draft);
-    const run = () => attempt(configure({ [draft.kind]: { [draft.name]: { polygon, view, zoom } } }));
-    await attempt(request("POST", "areas", draft), `Saved ${draft.name}`, { label: "Undo", run });
+    await attempt(draw(draft));
     if (this.draft === draft) this.set({ draft: null });
   },
 
@@ -74,16 +73,20 @@ export const editor = {
     const name = nameField(kind, old);
     const submit = async () => {
       if (name.value.trim() === old) return;
-      await configure({ [kind]: { [old]: null, [unused(kind, name)]: areaSettings({ kind, name: old }) } });
+      const patch = { [kind]: { [old]: null, [unused(kind, name)]: areaSettings({ kind, name: old }) } };
+      await save(() => configure(patch), `Renamed ${old}`);
     };
     await ask({ title: `Rename ${old}`, content: [name], verb: "Rename", submit });
   },
 
   async remove() {
     const { kind, name } = this.selected;
-    await confirmThat("Delete", `delete ${name}`, ON_DELETING[kind], () => configure({ [kind]: { [name]: null } }));
+    const submit = () => save(() => configure({ [kind]: { [name]: null } }), `Deleted ${name}`);
+    await confirmThat("Delete", `delete ${name}`, ON_DELETING[kind], submit);
   },
 };
+
+const draw = (drawing) => save(() => request("POST", "areas", drawing), `Saved ${drawing.name}`);
 
 const nameField = (kind, value = "") =>
   element("input", {

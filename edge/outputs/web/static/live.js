@@ -4,6 +4,9 @@ import { request } from "./api.js";
 import { store, update } from "./store.js";
 
 const RETRY_MS = 1500;
+// The daemon speaks twice a second. After a short silence the page stops vouching for what it shows, but it
+// keeps the socket for longer, or a slow link could never finish a picture.
+const STALE_MS = 2000;
 const SILENCE_MS = 12000;
 const DOCUMENTS = { settings: "device", history: "history", clips: "recording" };
 const fetched = new Map();
@@ -16,13 +19,16 @@ export function connect(wanted, show) {
     hangUp();
     if (!document.hidden) dial(wanted, show, redial);
   };
-  document.addEventListener("visibilitychange", redial);
+  document.addEventListener("visibilitychange", () => {
+    if (store.connected) update({ connected: null });
+    redial();
+  });
   redial();
 }
 
 function dial(wanted, show, redial) {
   const socket = new WebSocket(new URL("api/live", location.href.replace(/^http/, "ws")));
-  let message, blobs, timer;
+  let message, blobs, timer, staleTimer;
   const lose = () => {
     hangUp();
     update({ connected: false });
@@ -30,19 +36,20 @@ function dial(wanted, show, redial) {
     request("GET", "settings").catch(() => {});
     timer = setTimeout(redial, RETRY_MS);
   };
-  const next = () => {
-    if (socket.readyState !== WebSocket.OPEN) return;
-    clearTimeout(timer);
+  const awaitNews = () => {
+    [timer, staleTimer].forEach(clearTimeout);
     timer = setTimeout(lose, SILENCE_MS);
-    socket.send(wanted().join(" "));
+    staleTimer = setTimeout(() => update({ connected: false }), STALE_MS);
   };
+  const ask = () => socket.send(wanted().join(" "));
   hangUp = () => {
-    clearTimeout(timer);
+    [timer, staleTimer].forEach(clearTimeout);
     socket.onclose = socket.onmessage = null;
     socket.close();
     fetched.clear();
   };
-  socket.onopen = next;
+  awaitNews();
+  socket.onopen = ask;
   socket.onclose = lose;
   socket.onmessage = async ({ data }) => {
     if (typeof data === "string") [message, blobs] = [JSON.parse(data), []];
@@ -53,7 +60,8 @@ function dial(wanted, show, redial) {
     update(store.connected ? { live: message } : { live: message, connected: true });
     show(message, Object.fromEntries(message.pictures.map((name, index) => [name, bitmaps[index]])));
     for (const name of Object.keys(DOCUMENTS)) refresh(name, message.versions);
-    next();
+    awaitNews();
+    ask();
   };
 }
 

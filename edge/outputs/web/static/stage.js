@@ -28,8 +28,8 @@ export function show(message, bitmaps) {
     paint(picture, layer("mask") && passing.mask);
     update({ shown: { ...sheet, onPanorama } });
   }
-  const blank = !message.view || message.withheld;
-  curtain(blank && !editor.draft ? excuse(message) : "");
+  const blank = !message.view || (message.withheld && !editor.draft);
+  curtain(blank ? excuse(message) : "");
   for (const bitmap of Object.values(passing)) bitmap.close();
 }
 
@@ -49,6 +49,7 @@ function paint(picture, mask) {
 
 function excuse({ state, withheld }) {
   if (withheld) return "Hidden until the camera knows where its privacy areas are.";
+  if (state.camera === "stuck") return "Detection is stuck, so nothing is known of the room.";
   return state.camera === "lost" ? "The camera sends no picture. Trying again…" : "Starting…";
 }
 
@@ -63,5 +64,8 @@ $("layers").addEventListener("change", ({ target }) => {
   update({ shown: store.shown });
 });
 
-watch(["connected"], () => store.connected || curtain("Not connected. The daemon is away, or has all the viewers it allows."));
+watch(["connected"], () => {
+  if (store.connected === null) curtain("Connecting…");
+  else if (!store.connected) curtain("Not connected. The daemon is away, or has all the viewers it allows.");
+});
 watch(["device"], () => ($("panorama-choice").hidden = !store.device.turns));

@@ -5,8 +5,10 @@ import { liveZone, store, watch } from "./store.js";
 import { zoneState } from "./words.js";
 
 function pills() {
+  if (store.connected === null) return [];
   if (!store.connected) return [{ word: "Not connected", tone: "bad" }];
   const { camera, tamper, dark, tracking } = store.live.state;
+  if (camera === "stuck") return [{ word: "Detection is stuck", tone: "bad" }];
   if (camera !== "ok") return [camera ? { word: "No camera", tone: "bad" } : { word: "Starting", tone: "unknown" }];
   return [
     store.device?.settings.detector.enabled === false && { word: "Detection off", tone: "motion" },
@@ -22,7 +24,7 @@ function vitals({ status, view }) {
   const angle = (degrees, below, above) =>
     Math.abs(degrees) >= 1 && `${Math.round(Math.abs(degrees))}° ${degrees < 0 ? below : above}`;
   const parts = [
-    status.fps != null && `${Math.round(status.fps)} fps`,
+    view && status.fps != null && `${Math.round(status.fps)} fps`,
     status.cpu_percent != null && `CPU ${Math.round(status.cpu_percent)}%`,
     status.temperature_c != null && `${status.temperature_c} °C`,
     view && angle(view.yaw_deg, "left", "right"),

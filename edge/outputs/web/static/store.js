@@ -1,7 +1,7 @@
 // What the page knows, and who wants to hear when it changes.
 
 export const store = {
-  connected: false,
+  connected: null, // True, false, or null while a first try is under way.
   live: null, // The latest message from the socket.
   shown: null, // The geometry of the picture on the stage.
   editing: false,

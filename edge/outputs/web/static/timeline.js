@@ -50,4 +50,4 @@ function draw() {
 }
 
 $("spans").onchange = draw;
-watch(["history", "device"], draw);
+watch(["history", "device", "connected"], draw);

@@ -1,0 +1,56 @@
+"""In Chromium: the page claims nothing for a daemon that has fallen silent."""
+
+import signal
+
+from playwright.sync_api import expect
+
+from tests.support.browser import press, spot
+from tests.support.page import serving, serving_apart
+from tests.support.stage import Stage
+
+SET_HIDDEN = """hidden => {
+    Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
+
+def claims_nothing(page):
+    words = page.locator("header").inner_text() + page.locator("#areas").inner_text()
+    covered = page.locator("#curtain").is_visible()
+    return covered and not any(word in words for word in ("Clear", "Occupied", "Motion", "fps"))
+
+
+def test_a_frozen_daemon_is_not_connected_within_three_seconds(visit, tmp_path):
+    with serving_apart(tmp_path) as (site, daemon):
+        page = visit(site)
+        # The page's own clock is wound on, so a busy machine does not matter.
+        page.clock.install()
+        page.reload()
+        for case in ("in front", "drawing", "hidden"):
+            expect(page.locator("#curtain")).to_be_hidden()
+            if case == "drawing":
+                press(page, "+ Zone")
+                page.mouse.click(*spot(page, 0.5, 0.5))
+            if case == "hidden":
+                page.evaluate(SET_HIDDEN, True)
+            daemon.process.send_signal(signal.SIGSTOP)
+            page.wait_for_timeout(300)  # For what was sent already.
+            if case == "hidden":
+                page.evaluate(SET_HIDDEN, False)
+                assert claims_nothing(page)
+            page.clock.run_for(2500)
+            assert page.locator("#pills").inner_text() == "Not connected", case
+            assert claims_nothing(page), case
+            daemon.process.send_signal(signal.SIGCONT)
+        expect(page.locator("#curtain")).to_be_hidden()
+        expect(page.locator("#shapes circle")).to_have_count(1)
+
+
+def test_a_lost_camera_shows_even_while_drawing(visit, tmp_path):
+    stage = Stage()
+    with serving(stage, tmp_path) as site:
+        page = visit(site)
+        press(page, "+ Zone")
+        stage.plugged_in = False
+        expect(page.locator("#curtain")).to_contain_text("The camera sends no picture")
+        assert claims_nothing(page)
