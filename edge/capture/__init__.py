@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from edge.capture.csi import CSI_URL, find_csi_camera, open_csi
+from edge.capture.history import History
 from edge.capture.source import Source, SourceError
 from edge.errors import InputError
 from edge.runtime.redact import shown
@@ -16,12 +17,13 @@ __all__ = ["Source", "SourceError", "open_source"]
 _ADDRESS = re.compile(r"([^/]*@)?(\d+(\.\d+){3}|[\w.-]+\.(local|lan)|[\w.-]+:\d+)([:/]|$)")
 
 
-def open_source(settings: SourceSettings, *, replay: bool = False) -> Source:
+def open_source(settings: SourceSettings, *, replay: bool = False, history: History | None = None) -> Source:
     """Open what `settings.url` names, or raise InputError. With `replay`, a recording plays once, flat out.
 
     This never waits for a camera: a live source connects, and may raise SourceError, once it is iterated.
     """
     url = find_csi_camera() or "auto" if settings.url == "auto" else settings.url
+    history = history or History()
     if replay:
         settings = settings.model_copy(update={"loop": False})
     if url == "simulated":
@@ -33,17 +35,17 @@ def open_source(settings: SourceSettings, *, replay: bool = False) -> Source:
     if url == "auto" or url.startswith(("/dev/video", "/dev/v4l/")):
         from edge.capture.webcam import Webcam
 
-        return Webcam(None if url == "auto" else Path(url), settings)
+        return Webcam(None if url == "auto" else Path(url), settings, history)
     if url.startswith("file://"):
         url = unquote(url.removeprefix("file://"))
     elif "://" in url:
         from edge.capture.stream import Stream
 
-        return Stream(settings)
-    return _open_path(url, settings, replay)
+        return Stream(settings, history)
+    return _open_path(url, settings, replay, history)
 
 
-def _open_path(name: str, settings: SourceSettings, replay: bool) -> Source:
+def _open_path(name: str, settings: SourceSettings, replay: bool, history: History) -> Source:
     from edge.capture.folder import SUFFIXES, Folder
     from edge.capture.video import VideoFile
     from edge.capture.webcam import Webcam
@@ -59,7 +61,7 @@ def _open_path(name: str, settings: SourceSettings, replay: bool) -> Source:
     if stat.S_ISDIR(mode):
         return Folder(path, settings)
     if stat.S_ISCHR(mode):
-        return Webcam(path, settings)
+        return Webcam(path, settings, history)
     if not stat.S_ISREG(mode):
         raise InputError(f"{name}: is a pipe or socket; save the video to a file, or serve it as a stream")
     if path.suffix.lower() in SUFFIXES:

@@ -10,7 +10,7 @@ from edge.runtime.redact import shown
 from edge.settings.passwords import read_password
 from edge.settings.source import Source as SourceSettings
 
-SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "tcp", "udp", "srt")
+SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "tcp", "udp")
 CREDENTIAL = "source-password"
 PLACEHOLDER = "{password}"
 

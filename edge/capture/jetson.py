@@ -43,7 +43,7 @@ _CAUSES = {
 class JetsonCamera(LiveSource):
     def __init__(self, name: str, number: int, settings: SourceSettings) -> None:
         super().__init__(name, settings)
-        # Mode 0 is the whole sensor. Left to itself, Argus picks a mode that crops.
+        # Mode 0 is the largest. Left to itself, Argus picks a mode that crops more.
         self._sensor = ["nvarguscamerasrc", f"sensor-id={number}", "sensor-mode=0"]
         self._said: deque[bytes] = deque(maxlen=64)
 

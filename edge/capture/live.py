@@ -1,7 +1,8 @@
 """Sources that run at their own pace.
 
-A thread drains the camera and keeps only the newest picture, so a slow reader skips frames and never
-lags. The reader only ever waits for that thread, with a deadline, so no driver or server can hang it.
+A thread drains the camera and holds one picture for the reader, who is given time to take all of a burst but
+otherwise skips frames and never lags. The reader only ever waits for that thread, with a deadline, so no
+driver or server can hang it.
 """
 
 import math
@@ -13,6 +14,7 @@ from contextlib import closing
 from functools import partial
 
 from edge.capture.gate import FrameGate, LazyFrame
+from edge.capture.playout import Playout
 from edge.capture.source import LazyFrames, Source
 from edge.frame import Decode
 from edge.settings.source import Source as SourceSettings
@@ -31,8 +33,9 @@ class LiveSource(Source):
         super().__init__(name, settings)
         self._news = threading.Condition()
         self._newest: LazyFrame | None = None
+        self._playout = Playout()
         self._failure: Exception | None = None
-        self._pictured_at = -math.inf
+        self._alive_at = -math.inf
         self._thread: threading.Thread | None = None
 
     @abstractmethod
@@ -76,9 +79,11 @@ class LiveSource(Source):
 
     def _post(self, shot: LazyFrame | None) -> None:
         """A picture that is not wanted only shows that the camera is alive, and wakes nobody."""
-        self._pictured_at = time.monotonic()
+        self._alive_at = time.monotonic()
         if shot:
             with self._news:
+                self._news.wait_for(lambda: not self._newest or self._closed, self._playout.spare_s(shot[0]))
+                self.dropped += bool(self._newest) and not self._closed
                 # The first is never replaced, since time counts from it.
                 self._newest = self._newest if self._newest and not self._newest[0] else shot
                 self._news.notify_all()
@@ -102,11 +107,12 @@ class LiveSource(Source):
         with self._news:
             left = patience
             while not self._news.wait_for(lambda: self._newest or self._failure or self._closed, left):
-                if (left := self._pictured_at + patience - time.monotonic()) <= 0:
+                if (left := self._alive_at + patience - time.monotonic()) <= 0:
                     raise self._error(f"no picture for {patience:g} s")
             if self._closed:
                 return None
             newest, self._newest = self._newest, None
+            self._news.notify_all()
             if self._failure and not newest:
                 raise self._failure
             return newest

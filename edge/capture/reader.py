@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 import av
 from av.container import InputContainer
@@ -11,6 +12,9 @@ from edge.capture.decoding import INDEPENDENT, Packet
 USUAL_FPS = 25
 _DECLARE_THEIR_LENGTH = {"mov", "matroska", "avi", "flv"}
 _LENGTH_SLACK_S = 1
+_SYNC_BYTE = 0x47
+_LAST_SYNCS = ((188, 376), (188, 380), (204, 408))
+"""How far before the end the last two stand: in plain MPEG-TS, a camcorder's, and one with parity."""
 _THREADS = min((os.cpu_count() or 1) + 4, 16)
 """Each decodes one picture ahead, so spare ones keep the cores busy while a frame is analysed."""
 
@@ -91,6 +95,8 @@ class Reader:
         return pictures
 
     def _ends_early(self, last_packets: list[Packet]) -> bool:
+        if self._container.format.name == "mpegts":
+            return not _ends_with_a_packet(self._container.name.removeprefix("file:"))
         if self._container.format.name.split(",")[0] not in _DECLARE_THEIR_LENGTH:
             return False
         if any(packet.is_corrupt for packet in last_packets):
@@ -99,3 +105,11 @@ class Reader:
         # The last frame to be stored is not the last to be shown, and at a low rate that is seconds.
         slack = max(_LENGTH_SLACK_S, 4 / (self._stream.average_rate or USUAL_FPS))
         return bool(max(ends, default=0) + slack < (self._container.duration or 0) / av.time_base)
+
+
+def _ends_with_a_packet(name: str) -> bool:
+    """FFmpeg drops part of a transport packet without a word."""
+    with Path(name).open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - 512, 0))
+        tail = file.read().rjust(512)
+    return any(tail[-last] == tail[-before] == _SYNC_BYTE for last, before in _LAST_SYNCS)

@@ -29,6 +29,10 @@ class SourceError(InputError):
     """A source could not be read, or stopped. If it is live, opening it again may help."""
 
 
+class LoginError(SourceError):
+    """The camera refused the login. Trying again soon can only get us locked out."""
+
+
 class Source(ABC):
     """Iterate over it, once, for its frames. Use it in a `with` block, or close it."""
 
@@ -41,7 +45,9 @@ class Source(ABC):
     duration_s: float | None = None
     """How long one pass of a recording lasts, where it is known."""
     dropped = 0
-    """How many pictures were left out because decoding could not keep up."""
+    """How many pictures were left out because decoding, or the reader, could not keep up."""
+    joining = False
+    """Whether video is arriving, but has yet to reach its first key frame."""
 
     def __init__(self, name: str, settings: SourceSettings) -> None:
         self.name = shown(name)

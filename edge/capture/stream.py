@@ -1,127 +1,84 @@
-"""Network cameras: RTSP, HTTP MJPEG and whatever else FFmpeg can receive."""
+"""Network cameras: RTSP, HTTP MJPEG, a JPEG for each request, and whatever else FFmpeg can receive."""
 
+import errno
+import logging
 import time
-from abc import abstractmethod
-from collections.abc import Generator, Iterator
-from functools import partial
+from collections.abc import Generator
+from contextlib import ExitStack
 
 import av
 from av.container import InputContainer
 
+from edge.capture import tls
 from edge.capture.address import camera_address
-from edge.capture.backlog import DecodeBacklog
-from edge.capture.decoding import (
-    INDEPENDENT,
-    SIZE_LIMIT,
-    Converter,
-    Packet,
-    open_input,
-    packet_of,
-    video_stream,
-)
-from edge.capture.live import LiveSource
-from edge.frame import Decode, Frame
+from edge.capture.challenge import unknown_digest
+from edge.capture.decoded import DecodedSource
+from edge.capture.decoding import SIZE_LIMIT, open_input
+from edge.capture.history import History
+from edge.capture.source import CAMERA_FPS, LoginError, SourceError
+from edge.frame import Decode
 from edge.settings.source import Source as SourceSettings
 
-_CAUSES: dict[type[Exception], str] = {
+log = logging.getLogger(__name__)
+_REFUSALS: dict[type[Exception], str] = {
     av.error.HTTPUnauthorizedError: "the camera refused the user name or password",
     av.error.HTTPForbiddenError: "the camera does not allow this user to watch",
-    av.error.HTTPNotFoundError: "the camera has no stream at this path",
-    av.error.InvalidDataError: "what it sends is not video",
-    av.error.EOFError: "the stream ended",
 }
 
 
-class DecodedSource(LiveSource):
-    """A live source that FFmpeg reads."""
-
-    def __init__(self, name: str, settings: SourceSettings) -> None:
-        super().__init__(name, settings)
-        self._converter = Converter()
-        self._last_heard = 0.0
-        self._damaged_since: float | None = None
-
-    @abstractmethod
-    def _connect(self) -> InputContainer: ...
+class Stream(DecodedSource):
+    def __init__(self, settings: SourceSettings, history: History) -> None:
+        self._url = camera_address(settings)
+        self._tunnel: tls.Tunnel | None = None
+        super().__init__(settings.url, settings, history)
 
     def _capture(self) -> Generator[Decode | None, None, None]:
-        self._last_heard = time.monotonic()
-        try:
-            with self._connect() as container:
-                yield from self._receive(container)
-        except av.FFmpegError as error:
-            # FFmpeg's own text quotes the address, password and all, so it is not chained.
-            raise self._error(self._cause(error)) from None
+        with ExitStack() as cleanup:
+            if self._url.partition(":")[0] in tls.PORTS:
+                self._tunnel = tls.Tunnel(self._url, self._history.pins, self._settings.timeout_s)
+                self._url = cleanup.enter_context(self._tunnel).url
+            yield from super()._capture()
+            if self._url.startswith("http:") and self._packets == 1:
+                yield from self._poll()
 
-    def _cause(self, error: av.FFmpegError) -> str:
-        # FFmpeg reports a timeout as whichever error the interrupted read led to.
-        if time.monotonic() - self._last_heard >= self._settings.timeout_s:
-            return f"no answer for {self._settings.timeout_s:g} s"
-        return _CAUSES.get(type(error), str(error.strerror))
-
-    def _receive(self, container: InputContainer) -> Generator[Decode | None, None, None]:
-        stream = video_stream(container)
-        if stream is None:
-            raise self._error("it sends no video that can be decoded")
-        decoder = stream.codec_context
-        decoder.thread_count = 1
-        independent = decoder.name in INDEPENDENT
-        last_stamp, backlog, tick_s = None, DecodeBacklog(), float(stream.time_base or 0)
-        packets = container.demux(stream)
-        # A file or playlist on a web server arrives as fast as the network can carry it.
-        if container.format.name == "hls" or (container.duration and container.format.name != "rtsp"):
-            packets = self._paced(packets)
-        for packet in packets:
-            self._last_heard = time.monotonic()
-            # A camera that repeats one timestamp is frozen, and must time out.
-            frozen = packet.pts is not None and packet.pts == last_stamp
-            last_stamp = packet.pts
-            if independent and packet.size and not frozen:
-                self._check_damage()
-                # A device's packet points into the driver's memory, which closing takes away.
-                yield partial(self._decode_late, decoder, packet_of(bytes(packet)))
-            elif independent:
-                yield None
-            elif backlog.admits(packet.dts and packet.dts * tick_s, key=packet.is_keyframe):
-                pictures = _decode(decoder, packet)
-                backlog.spend(time.monotonic() - self._last_heard)
-                yield partial(self._converter.frame, pictures[-1]) if pictures and not frozen else None
-            else:
-                self.dropped += 1
-                yield None
-
-    def _paced(self, packets: Iterator[Packet]) -> Iterator[Packet]:
-        epoch = None
-        for packet in packets:
-            if packet.dts is not None:
-                t = float(packet.dts * packet.time_base)
-                epoch = time.monotonic() - t if epoch is None else epoch
-                self._pause(epoch + t - time.monotonic())
-            yield packet
-
-    def _decode_late(self, decoder: av.VideoCodecContext, packet: Packet, t: float) -> Frame | None:
-        """Decode in the reader's thread, so that skipped frames cost nothing."""
-        if pictures := _decode(decoder, packet):
-            self._damaged_since = None
-            return self._converter.frame(pictures[-1], t)
-        self._damaged_since = self._damaged_since or time.monotonic()
-        return None
-
-    def _check_damage(self) -> None:
-        since = self._damaged_since
-        if since and time.monotonic() - since > self._settings.timeout_s:
-            raise self._error(f"only damaged pictures for {self._settings.timeout_s:g} s")
-
-
-class Stream(DecodedSource):
-    def __init__(self, settings: SourceSettings) -> None:
-        self._url = camera_address(settings)
-        super().__init__(settings.url, settings)
+    def _poll(self) -> Generator[Decode | None, None, None]:
+        """Ask again and again. A busy camera may turn a request down, so only a run of failures counts."""
+        asked_at = answered_at = time.monotonic()
+        while not self._closed:
+            self._pause(asked_at + 1 / (self._settings.fps or CAMERA_FPS) - time.monotonic())
+            asked_at = time.monotonic()
+            try:
+                yield from self._session()
+                answered_at = time.monotonic()
+            except av.FFmpegError as error:
+                if type(error) in _REFUSALS or time.monotonic() - answered_at > self._settings.timeout_s / 2:
+                    raise self._failure_of(error) from None
 
     def _connect(self) -> InputContainer:
+        if self._tunnel or not self._url.startswith("rtsp:"):
+            return self._open("tcp")
+        if self._settings.rtsp_transport == "udp" or self._history.needs_udp:
+            # Forgotten unless it works, since the camera may have been replaced.
+            needed, self._history.needs_udp = self._history.needs_udp, False
+            container = self._open("udp")
+            self._history.needs_udp = needed
+            return container
+        try:
+            return self._open("tcp")
+        except av.FFmpegError as error:
+            # These are how FFmpeg tells of a UDP transport in the answer, and of status 461.
+            declined = isinstance(error, av.error.InvalidDataError) or error.errno == errno.EPROTONOSUPPORT
+            if not declined or self._timed_out:
+                raise
+        container = self._open("udp")
+        self._history.needs_udp = True
+        log.info("%s does not send video over TCP, so it comes over UDP", self.name)
+        return container
+
+    def _open(self, transport: str) -> InputContainer:
         options = {
             **SIZE_LIMIT,
-            "rtsp_transport": self._settings.rtsp_transport,
+            "rtsp_transport": transport,
             "allowed_media_types": "video",
             # FFmpeg would study the stream for 5 s, to learn a frame rate that is of no use here.
             "analyzeduration": "1000000",
@@ -129,10 +86,14 @@ class Stream(DecodedSource):
         }
         return open_input(self._url, options, self._settings.timeout_s)
 
-
-def _decode(decoder: av.VideoCodecContext, packet: Packet) -> list[av.VideoFrame]:
-    """Networks damage packets now and then, and the next key frame mends that."""
-    try:
-        return decoder.decode(packet)
-    except av.FFmpegError:
-        return []
+    def _failure_of(self, error: av.FFmpegError) -> SourceError:
+        if self._tunnel and self._tunnel.problem and not self._timed_out:
+            return self._error(self._tunnel.problem)
+        if type(error) not in _REFUSALS:
+            return super()._failure_of(error)
+        if digest := unknown_digest(self._url, self._settings.timeout_s):
+            return self._error(
+                f"the camera asks for a {digest} digest of the password, which PyAV {av.__version__} cannot "
+                "make; set the camera's digest algorithm to MD5"
+            )
+        return LoginError(f"{self.name}: {_REFUSALS[type(error)]}")

@@ -10,8 +10,9 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from edge.capture.source import CAMERA_FPS
-from edge.capture.stream import DecodedSource
+from edge.capture.decoded import DecodedSource
+from edge.capture.history import History
+from edge.capture.source import CAMERA_FPS, SourceError
 from edge.settings.source import Source as SourceSettings
 
 # From linux/videodev2.h. The fields read are driver, capabilities and device_caps.
@@ -52,9 +53,9 @@ def _gives_pictures(node: Path) -> bool:
 
 
 class Webcam(DecodedSource):
-    def __init__(self, device: Path | None, settings: SourceSettings) -> None:
+    def __init__(self, device: Path | None, settings: SourceSettings, history: History) -> None:
         """With no device, take the first camera that is there when capture starts."""
-        super().__init__(str(device or "auto"), settings)
+        super().__init__(str(device or "auto"), settings, history)
         self._device = device
 
     def _connect(self) -> InputContainer:
@@ -70,5 +71,6 @@ class Webcam(DecodedSource):
         }
         return av.open(str(device), format="v4l2", options=options, timeout=self._settings.timeout_s)
 
-    def _cause(self, error: av.FFmpegError) -> str:
-        return _CAUSES.get(error.errno or 0) or super()._cause(error)
+    def _failure_of(self, error: av.FFmpegError) -> SourceError:
+        cause = _CAUSES.get(error.errno or 0)
+        return self._error(cause) if cause else super()._failure_of(error)

@@ -36,8 +36,8 @@ _THROTTLING = {
 }
 """By bit of the firmware's word. Sixteen bits higher, the same has happened since boot."""
 _HOT_C = 80
-_FIRST_PICTURE_S = 35
-"""Longer than any profile lets a camera take."""
+_FIRST_PICTURE_S = 75
+"""Longer than any profile lets a camera take, its first key frame included."""
 _LEAST_MEMORY_MB = 350
 
 
@@ -122,7 +122,7 @@ def check_camera(service: Service | None, settings: Settings) -> Findings:
             yield Finding("camera", "ok", "the service gets pictures from it")
         return
     try:
-        yield Finding("camera", "ok", try_camera(settings))
+        yield Finding("camera", "ok", try_camera(settings, service))
     except InputError as error:
         yield Finding("camera", "failed", str(error), remedy)
 

@@ -4,14 +4,21 @@ import uuid
 from itertools import islice
 
 from edge.capture import open_source
+from edge.capture.history import History
+from edge.capture.pins import Pins
 from edge.errors import InputError
+from edge.install.service import Service
 from edge.settings.schema import Settings
 
 _FRAMES = 5
 
 
-def try_camera(settings: Settings) -> str:
-    with open_source(settings.source, replay=True) as source:
+def try_camera(settings: Settings, service: Service | None) -> str:
+    """This heeds the daemon's pinned certificate, but stores none: the folder may be another user's."""
+    folder = (
+        service.state if service and not settings.state.chosen else settings.state.folder(settings.device)
+    )
+    with open_source(settings.source, replay=True, history=History(Pins(folder))) as source:
         frames = [(frame.t, frame.y.shape) for frame in islice(source, _FRAMES)]
     if not frames:
         raise InputError(f"{source.name}: gave no picture")

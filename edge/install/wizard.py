@@ -103,7 +103,7 @@ class Wizard:
             click.echo("Camera: in use by the service")
         elif self._tries:
             try:
-                click.echo(f"Camera: {try_camera(settings)}")
+                click.echo(f"Camera: {try_camera(settings, self._service)}")
             except InputError as error:
                 click.secho(f"Camera: {redact(str(error))}", fg="yellow", err=True)
                 if self._asks and not click.confirm("Go on? The service will keep looking", True, err=True):

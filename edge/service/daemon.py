@@ -276,6 +276,7 @@ class Daemon:
         blind_s = now - self._last_frame
         if (
             self._feed.live
+            and not self._feed.joining
             and not self._state.camera
             and blind_s > self._settings.source.timeout_s + OPENING_S
         ):

@@ -7,10 +7,15 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from edge.capture import Source, open_source
 from edge.capture.gate import FrameGate
+from edge.capture.history import History
+from edge.capture.pins import Pins
+from edge.capture.playout import Playout
+from edge.capture.source import LoginError
 from edge.errors import InputError
 from edge.frame import Frame
 from edge.settings.source import Source as SourceSettings
@@ -19,6 +24,8 @@ log = logging.getLogger(__name__)
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 10
 STEADY_S = 30
 """A camera that has worked for this long starts again from the first pause."""
+FIRST_REFUSAL_S, LONGEST_REFUSAL_S = 300, 2400
+"""Some cameras lock an address out for half an hour after a few failed logins."""
 
 
 class Listener(Protocol):
@@ -34,23 +41,28 @@ class Listener(Protocol):
 
 
 class Feed:
-    """Holds only the newest frame, so a slow board skips frames and never lags.
+    """Holds one frame. A burst is handed on whole, but a slow board skips frames and never lags.
 
     A frame's time runs on across reopenings, and includes the outage.
     """
 
     def __init__(
-        self, settings: SourceSettings, opener: Callable[[SourceSettings], Source] = open_source
+        self,
+        settings: SourceSettings,
+        opener: Callable[[SourceSettings], Source] | None = None,
+        folder: Path | None = None,
     ) -> None:
-        self._open = partial(opener, settings)
+        """`folder` is where a camera's certificate is pinned."""
+        history = History(Pins(folder, stores=True))
+        self._open = partial(opener or partial(open_source, history=history), settings)
         self._source = self._open()
         self.live, self.name = self._source.live, self._source.name
         self.skipped = 0
         self._gate, self._fps = FrameGate(), math.inf
-        self._lock = threading.Lock()
+        self._slot, self._playout = threading.Condition(), Playout()
         self._newest: tuple[Frame, float] | None = None
         self._epoch: float | None = None
-        self._stopping = threading.Event()
+        self._stopping, self._retrying = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
 
     def start(self, listener: Listener) -> None:
@@ -64,16 +76,28 @@ class Feed:
 
     def take(self) -> tuple[Frame, float] | None:
         """The newest frame, and when it arrived on the monotonic clock."""
-        with self._lock:
+        with self._slot:
             newest, self._newest = self._newest, None
+            self._slot.notify()
         return newest
 
     def now(self) -> float:
         """The present, as a frame's time."""
         return 0.0 if self._epoch is None else time.monotonic() - self._epoch
 
+    @property
+    def joining(self) -> bool:
+        """Whether the camera is sending, and its first picture only waits for a key frame."""
+        return self._source.joining
+
+    def retry(self) -> None:
+        """If the camera is lost, try it now."""
+        self._retrying.set()
+
     def stop(self) -> None:
         self._stopping.set()
+        self.retry()
+        self.take()
         self._source.close()
         if self._thread:
             self._thread.join(0.2)
@@ -102,22 +126,29 @@ class Feed:
         return not self._stopping.wait(t - self.now())
 
     def _watch(self, listener: Listener) -> None:
-        pause, first = FIRST_PAUSE_S, True
+        pause, refusal, first = FIRST_PAUSE_S, FIRST_REFUSAL_S, True
         while not self._stopping.is_set():
-            opened, reason = time.monotonic(), f"{self.name}: the stream ended"
+            opened, reason, refused = time.monotonic(), f"{self.name}: the stream ended", False
             try:
                 self._source = self._source if first else self._open()
                 self._follow(listener)
             except InputError as error:
-                reason = str(error)
+                reason, refused = str(error), isinstance(error, LoginError)
             except Exception:
                 log.exception("Reading %s failed", self.name)
                 reason = f"{self.name}: reading it failed"
             if time.monotonic() - opened > STEADY_S:
-                pause = FIRST_PAUSE_S
+                pause, refusal = FIRST_PAUSE_S, FIRST_REFUSAL_S
+            if refused:
+                reason += (
+                    f"; the next try is in {refusal / 60:g} minutes or at a reload, "
+                    "since cameras lock out an address that keeps failing"
+                )
+            self._retrying.clear()
             if not self._stopping.is_set():
                 listener.source_lost(reason)
-            self._stopping.wait(pause)
+                self._retrying.wait(refusal if refused else pause)
+            refusal = min(2 * refusal, LONGEST_REFUSAL_S) if refused else refusal
             pause, first = min(2 * pause, LONGEST_PAUSE_S), False
 
     def _follow(self, listener: Listener) -> None:
@@ -127,7 +158,6 @@ class Feed:
             nonlocal offset
             if offset is None:
                 offset = self.now() - t
-                self._epoch = time.monotonic() if self._epoch is None else self._epoch
             return t + offset
 
         counted = 0
@@ -137,12 +167,15 @@ class Feed:
                     return
                 dropped = source.dropped
                 self.skipped, counted = self.skipped + dropped - counted, dropped
-                self._offer(replace(frame, t=shifted(frame.t)), listener)
+                # The camera's clock leads, so that time never steps back when it is lost.
+                self._epoch = time.monotonic() - (t := shifted(frame.t))
+                self._offer(replace(frame, t=t), listener)
                 # It may hold buffers that the camera wants back before the next frame.
                 del frame
 
     def _offer(self, frame: Frame, listener: Listener) -> None:
-        with self._lock:
+        with self._slot:
+            self._slot.wait_for(lambda: not self._newest, self._playout.spare_s(frame.t))
             unread, self._newest = self._newest, (frame, time.monotonic())
         if unread:
             self.skipped += 1

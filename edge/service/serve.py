@@ -96,8 +96,8 @@ class Service:
         self._credentials = _credentials(settings)
         outputs = create_outputs(settings)
         calm_logging()
-        feed = Feed(settings.source)
         folder = settings.state.folder(settings.device) if self._stores else None
+        feed = self._feed = Feed(settings.source, folder=folder)
         return Daemon(local, feed, outputs, folder, folder and memory_file(settings, folder, feed.live))
 
     def _on_stop(self, *_: object) -> None:
@@ -116,6 +116,7 @@ class Service:
             live = new.model_dump(exclude=LIVE_SECTIONS) == old.model_dump(exclude=LIVE_SECTIONS)
             if live and _credentials(new) == self._credentials:
                 daemon.control.reload(local).result()
+                self._feed.retry()
             else:
                 _check_restart(old, new)
                 self._local, self._again = local, True

@@ -36,7 +36,8 @@ class Source(Section):
     )
     fps: float | None = setting(
         None,
-        "The frame rate to ask of an attached camera (10 if unset), or that of a folder of frames (25).",
+        "The frame rate to ask of an attached camera or one that gives single JPEGs (10 if unset), "
+        "or that of a folder of frames (25).",
         unit="fps",
         ge=0.001,
         le=1000,
@@ -47,7 +48,9 @@ class Source(Section):
     timeout_s: float = setting(
         5, "How long a camera or stream may send no picture before it is lost.", unit="s", ge=0.2, le=600
     )
-    rtsp_transport: Literal["tcp", "udp"] = setting("tcp", "How RTSP video travels. UDP can lose packets.")
+    rtsp_transport: Literal["tcp", "udp"] = setting(
+        "tcp", "How RTSP video travels. UDP can lose packets, but is used if the camera declines TCP."
+    )
     snapshot_width: int = setting(
         1280, "The width of a Pi camera's second stream, for pictures; 0 for none.", unit="px", ge=0, le=4096
     )

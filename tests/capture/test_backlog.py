@@ -1,7 +1,8 @@
 import time
 
-from edge.capture import open_source, stream
+from edge.capture import open_source
 from edge.capture.backlog import DecodeBacklog
+from edge.capture.decoded import _decode
 from edge.settings.source import Source
 from tests.support.cameras import RtspCamera
 from tests.support.waiting import PATIENCE_S
@@ -36,8 +37,7 @@ def test_a_stall_or_odd_stamps_drop_nothing():
 
 
 def test_a_stream_counts_what_it_drops_and_goes_on(monkeypatch):
-    decode = stream._decode
-    monkeypatch.setattr(stream, "_decode", lambda *job: time.sleep(3 / FPS) or decode(*job))
+    monkeypatch.setattr("edge.capture.decoded._decode", lambda *job: time.sleep(3 / FPS) or _decode(*job))
     deadline = time.monotonic() + PATIENCE_S
     with RtspCamera(fps=FPS) as camera, open_source(Source(url=camera.url, timeout_s=30)) as source:
         assert next(source.dropped for _ in source if source.dropped or time.monotonic() > deadline)

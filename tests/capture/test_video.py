@@ -139,12 +139,18 @@ def test_only_wanted_frames_are_made_and_close_ends_them(tmp_path):
 @pytest.mark.parametrize("replay", [False, True])
 @pytest.mark.parametrize(
     ("name", "codec", "muxer"),
-    [("a.mp4", "libx264", {"movflags": "faststart"}), ("a.mkv", "libx264", None), ("a.avi", "mpeg4", None)],
+    [
+        ("a.mp4", "libx264", {"movflags": "faststart"}),
+        ("a.mkv", "libx264", None),
+        ("a.avi", "mpeg4", None),
+        ("a.ts", "libx264", None),
+        ("a.m2ts", "libx264", None),
+    ],
 )
 def test_a_file_cut_in_half_gives_its_frames_and_says_where_it_broke(tmp_path, name, codec, muxer, replay):
     path = write_video(tmp_path / name, noise(60), codec=codec, muxer=muxer)
     assert len(read(path)) == 60
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 | 1])
     frames = []
     with pytest.raises(SourceError) as caught:
         frames.extend(open_source(Source(url=str(path)), replay=replay))

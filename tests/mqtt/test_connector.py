@@ -1,7 +1,6 @@
 """Logins, TLS and access rules, against a real Mosquitto."""
 
 import socket
-import subprocess
 import threading
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from edge.errors import InputError
 from edge.outputs.mqtt.connector import Connector
 from edge.settings.service import Mqtt
 from tests.support.broker import Broker
+from tests.support.certificates import certify
 from tests.support.daemon import DEVICE, ROOT
 from tests.support.stage import Stage, watching
 from tests.support.waiting import PATIENCE_S, until
@@ -56,15 +56,6 @@ def test_a_wrong_password_gets_one_clear_line_and_detection_goes_on(tmp_path, ca
         witness.wait_frames(8)
     assert caplog.text.count("refused the login") == 1
     assert "hunter" not in caplog.text
-
-
-def certify(folder, name, *more):
-    files = ["-keyout", f"{name}.key", "-out", f"{name}.pem", "-subj", f"/CN={name}"]
-    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
-    subprocess.run(
-        ["openssl", "req", "-x509", *key, *files, *more], cwd=folder, check=True, capture_output=True
-    )
-    return str(folder / f"{name}.pem"), str(folder / f"{name}.key")
 
 
 def test_tls_verifies_the_broker_and_shows_a_client_certificate(tmp_path):
