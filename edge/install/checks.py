@@ -143,7 +143,9 @@ def check_broker(service: Service | None, settings: Settings) -> Findings:
     try:
         yield Finding("broker", "ok", try_broker(settings))
     except InputError as error:
-        remedy = f"Check that it runs and listens on the network. `{setup}` changes the login."
+        remedy = (
+            f"Check that it runs, listens on the network and allows this device. `{setup}` changes the login."
+        )
         yield Finding("broker", "failed", str(error), remedy)
 
 

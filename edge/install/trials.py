@@ -1,6 +1,5 @@
 """Tries the camera and the broker as the daemon would. Each says what it found, or raises InputError."""
 
-import uuid
 from itertools import islice
 
 from edge.capture import open_source
@@ -27,9 +26,6 @@ def try_camera(settings: Settings, service: Service | None) -> str:
 
 
 def try_broker(settings: Settings) -> str:
-    from edge.outputs.mqtt.connector import Connector
+    from edge.outputs.mqtt.rehearsal import rehearse
 
-    connector = Connector(settings.mqtt)
-    # Under the daemon's own id, this would throw the daemon off the broker.
-    connector.connect(f"edgewatch-try-{uuid.uuid4().hex[:8]}").leave()
-    return f"{connector.name} accepts the login"
+    return rehearse(settings)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from edge.outputs.mqtt import link, outbox, session
+from edge.outputs.mqtt import outbox, session
 from tests.support.broker import Broker
 from tests.support.daemon import ROOT
 from tests.support.stage import Stage, watching
@@ -61,7 +61,7 @@ def test_a_restarted_broker_is_told_everything_again(broker, tmp_path):
 @pytest.mark.parametrize("outlasts_keepalive", [False, True])
 def test_a_stalled_broker_holds_nothing_up(broker, tmp_path, monkeypatch, caplog, outlasts_keepalive):
     monkeypatch.setattr(outbox, "DELAYED_S", 0.1)
-    monkeypatch.setattr(link, "KEEPALIVE_S", 1 if outlasts_keepalive else 600)
+    monkeypatch.setattr("edge.outputs.mqtt.connector.KEEPALIVE_S", 1 if outlasts_keepalive else 600)
     stage = Stage()
     with watching(stage, tmp_path, broker=broker) as witness:
         listener = broker.listen(ROOT)

@@ -15,7 +15,7 @@ from typing import Protocol
 from paho.mqtt.client import MQTTMessage
 
 from edge.outputs.mqtt.connector import BrokerError
-from edge.outputs.mqtt.link import Link
+from edge.outputs.mqtt.link import DismissedError, Link
 
 log = logging.getLogger(__name__)
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 5
@@ -99,6 +99,8 @@ class Connection:
     def _converse(self, link: Link) -> None:
         if not self._leader:
             log.info("Connected to the broker")
+            if not link.limits.retains:
+                log.warning("The broker retains no messages, so a new subscriber hears only of changes")
         with self._changed:
             self._dialled = True
             self._changed.notify_all()
@@ -110,6 +112,8 @@ class Connection:
                     self._session.received(link, message)
             self._session.farewell(link)
             link.leave()
+        except DismissedError as error:
+            log.warning("Lost the broker, as %s", error)
         except OSError:
             if not self._leader and not self._stopping.is_set():
                 log.warning("Lost the broker. If this repeats, another device may have the same device.id.")

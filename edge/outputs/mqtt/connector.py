@@ -1,16 +1,20 @@
 """Reaches the broker: login, TLS, and MQTT 5 or, for a broker without it, 3.1.1."""
 
 import ssl
+from dataclasses import replace
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.errors import InputError
+from edge.outputs.mqtt.limits import Limits
 from edge.outputs.mqtt.link import Link
 from edge.settings.passwords import read_password
 from edge.settings.service import Mqtt, broker_address
 
 CREDENTIAL = "mqtt-password"
+KEEPALIVE_S = 10
 _NEW, _OLD = MQTTProtocolVersion.MQTTv5, MQTTProtocolVersion.MQTTv311
 _LOGIN_REFUSED = ("Bad user name or password", "Not authorized")
 
@@ -38,13 +42,8 @@ class Connector:
     def connect(self, client_id: str, will: tuple[str, str] | None = None) -> Link:
         """Return once the broker has accepted us, or raise BrokerError."""
         for protocol in (self._protocol, _OLD if self._protocol == _NEW else _NEW):
-            client = Client(
-                CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False
-            )
-            self._introduce(client, will)
-            link = Link(client)
             try:
-                verdict = link.open(self._host, self._port)
+                link, verdict = self._negotiate(protocol, client_id, will)
             except OSError as error:
                 raise BrokerError(f"the broker at {self.name} cannot be reached: {_cause(error)}") from None
             if verdict is not None and not verdict.is_failure:
@@ -59,13 +58,36 @@ class Connector:
         problem = f"refused the connection ({verdict})" if verdict else "hung up; check its port and TLS"
         raise BrokerError(f"the broker at {self.name} {problem}")
 
-    def _introduce(self, client: Client, will: tuple[str, str] | None) -> None:
+    def _negotiate(
+        self, protocol: MQTTProtocolVersion, client_id: str, will: tuple[str, str] | None
+    ) -> tuple[Link, ReasonCode | None]:
+        """The last will and the keepalive precede the broker's limits, so this may take a few tries."""
+        asked = Limits(keepalive_s=KEEPALIVE_S)
+        while True:
+            client = Client(
+                CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False
+            )
+            self._introduce(client, will, asked)
+            link = Link(client, asked)
+            verdict = link.open(self._host, self._port)
+            allowed = replace(
+                asked,
+                qos=0 if str(verdict) == "QoS not supported" else asked.qos,
+                retains=asked.retains and str(verdict) != "Retain not supported",
+                keepalive_s=link.limits.keepalive_s,
+            )
+            if allowed == asked:
+                return link, verdict
+            link.leave()
+            asked = allowed
+
+    def _introduce(self, client: Client, will: tuple[str, str] | None, limits: Limits) -> None:
         if self._username:
             client.username_pw_set(self._username, self._password or None)
         if self._tls:
             client.tls_set_context(self._tls)
         if will:
-            client.will_set(*will, qos=1, retain=True)
+            client.will_set(*will, qos=limits.qos, retain=limits.retains)
 
 
 def _tls(settings: Mqtt) -> ssl.SSLContext:

@@ -22,6 +22,19 @@ LARGE_BYTES = 8 << 10
 READS_AT_ONCE, PAUSE_S = 20, 0.003
 
 
+def subscriptions(settings: Settings) -> list[str]:
+    requests = [f"{root}{below}" for root in _roots(settings) for below in (f"{CONFIG}/#", f"{COMMAND}#")]
+    return [*requests, *filter(None, [_presence_topic(settings)])]
+
+
+def _roots(settings: Settings) -> list[str]:
+    return [device_root(settings.device.id), *map(group_root, settings.mqtt.groups)]
+
+
+def _presence_topic(settings: Settings) -> str | None:
+    return f"{settings.mqtt.discovery_prefix}/status" if settings.mqtt.discovery else None
+
+
 class Subscriber:
     """Hands on requests, at a rate that costs no frames, and whether Home Assistant is there."""
 
@@ -32,8 +45,8 @@ class Subscriber:
         on_flood: Callable[[str], None],
         on_presence: Callable[[bool], None],
     ) -> None:
-        self._roots = [device_root(settings.device.id), *map(group_root, settings.mqtt.groups)]
-        self._presence_topic = f"{settings.mqtt.discovery_prefix}/status" if settings.mqtt.discovery else None
+        self._roots, self._presence_topic = _roots(settings), _presence_topic(settings)
+        self._topics = subscriptions(settings)
         self._on_request, self._on_flood, self._on_presence = on_request, on_flood, on_presence
         self._requests = TokenBucket(BURST, PER_S)
         self._refusals = TokenBucket(5, 1)
@@ -41,11 +54,8 @@ class Subscriber:
         self._passed_over = 0
 
     def connected(self, link: Link) -> None:
-        for root in self._roots:
-            link.listen(f"{root}{CONFIG}/#")
-            link.listen(f"{root}{COMMAND}#")
-        if self._presence_topic:
-            link.listen(self._presence_topic)
+        for topic in self._topics:
+            link.listen(topic)
         for message in link.settle():
             self.received(link, message)
 
