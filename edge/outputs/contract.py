@@ -85,6 +85,9 @@ class Output:
         """Whether it needs even the frames that the pipeline would pass over. Any thread may ask."""
         return False
 
+    def resume(self, unsent: Any) -> None:
+        """Before `start`, take what `unsent` gave in an output of this class that a reload has stopped."""
+
     def start(self, control: Control) -> None:
         """Called first, and may raise InputError. `control` takes requests from any thread."""
 
@@ -111,3 +114,7 @@ class Output:
 
     def stop(self) -> None:
         """Finish, within a second. Also called if `start` failed or was never reached."""
+
+    def unsent(self) -> object:
+        """After `stop`, whatever must outlast a reload. It should not keep the output itself alive."""
+        return None

@@ -58,6 +58,7 @@ def write_bearings(bearings: Bearings, private: Sequence[Outline]) -> Memory:
     dip_or_zoom = projection.dip_deg if isinstance(projection, Sphere) else projection.zoom
     memory = {
         "format": np.array([FORMAT]),
+        "name": np.array([keyframes.name], np.int64),
         "size": np.array([lens.rows, lens.columns]),
         "lens": np.array([lens.focal, lens.bend, min(keyframes.focal_error, UNMEASURED)], np.float64),
         "projection": np.array([projection.turn, dip_or_zoom], np.float64),
@@ -83,6 +84,7 @@ def read_bearings(memory: Mapping[str, Array], rows: int, columns: int, capacity
         0 <= turn < 1e8 and turn % TILE == 0 and (turn or dip_or_zoom > 0), "its projection is impossible"
     )
     keyframes = KeyframeMap(Lens(rows, columns, focal, bend), capacity)
+    keyframes.name = int(_array(memory, "name", np.int64, 1)[0]) if "name" in memory else 0
     keyframes.focal_error = focal_error if focal_error < UNMEASURED else math.inf
     keyframes.keys, pose = _keys_and_pose(memory, rows, columns)
     keyframes.links = _links(memory, keyframes.keys)

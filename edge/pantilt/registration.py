@@ -16,7 +16,10 @@ from edge.pantilt.mosaic.tiles import Array, Region
 from edge.pantilt.mosaic.warp import Warp
 from edge.pantilt.mosaic.window import MosaicWindow
 from edge.pantilt.panorama import Panorama, Piece
+from edge.pantilt.pose.align import STRONG
+from edge.pantilt.pose.evidence import Stillness
 from edge.pantilt.pose.geometry import HOME, Lens, Points, Pose
+from edge.pantilt.pose.pyramid import ImagePyramid
 from edge.pantilt.pose.tracker import PoseTracker
 from edge.pantilt.registered import RegisteredFrame
 from edge.pantilt.view import View, margin_px
@@ -32,7 +35,7 @@ FORMER_SHARE = 0.2
 FAINT_SLACK = 0.04
 """In widths of the picture, the turn that a very faint picture can hide."""
 FIXED = "fixed"
-"""Marks what was stored with following switched off: the ground, and no keyframes."""
+"""Marks ground without keyframes, as releases before 0.3.0 stored it with following switched off."""
 
 
 class Registration:
@@ -48,7 +51,10 @@ class Registration:
         self._scene_areas: list[Outline] = []
         self._edits = self._keys_seen = 0
         self._was_resting, self._blurred = True, 0.0
-        self._enabled = settings.pantilt.enabled
+        self.adrift = False
+        """Set while the areas belong to a home view that this mosaic knows nothing of."""
+        self.sealed = False
+        """Set while no picture may leave, wherever the camera points."""
         self._private: tuple[Outline, ...] = tuple(settings.privacy.values())
         self.configure(settings)
 
@@ -78,6 +84,17 @@ class Registration:
         """With nothing fixed to the scene, a fresh start leaves nothing to check."""
         return self._former is not None and bool(self._scene_areas)
 
+    @property
+    def astray(self) -> bool:
+        """Whether the present view cannot be related to the one that the areas were drawn on."""
+        return self._checking or self._tracker.lost
+
+    @property
+    def home_name(self) -> int | None:
+        """The name of the map that the areas belong to, if it has begun."""
+        bearings = self._bearings()
+        return bearings.keyframes.name if bearings else None
+
     def configure(self, settings: Settings) -> None:
         """Take new zones, ignored areas and privacy areas."""
         if self._former and not self._scene_areas:
@@ -92,9 +109,7 @@ class Registration:
         self._overlays = [area for area in areas if on_picture(area)]
         self._budget = int(settings.pantilt.memory_mb * 1e6)
         self._tracker.keyframes.allow(KEYS_SHARE * self._budget)
-        if settings.pantilt.enabled != self._enabled:
-            self._enabled, self._former = settings.pantilt.enabled, None
-            self._tracker.reset()
+        self._enabled = settings.pantilt.enabled
         self._window.redraw()
 
     def declare(self, owner: str, planes: Sequence[Plane]) -> None:
@@ -117,11 +132,17 @@ class Registration:
         # The caller's buffer will hold later frames, which the panorama must not show at this pose.
         self._picture, self._foreground = picture.copy() if raw is None else raw, foreground
         last_pose = tracker.pose
-        tracker.update(self._picture if self._enabled else None, t, closely=self.wary)
+        # With following off, a head that is away from home is still followed back. At home, the picture
+        # is checked only if a privacy area depends on it.
+        away = tracker.pose is not HOME or self._former is not None
+        tracker.follows = self._enabled or away
+        looking = tracker.follows or self._private_scenery or tracker.restarting or not tracker.keyframes.keys
+        tracker.update(self._picture if looking else None, t, closely=self.wary)
         if tracker.afresh:
             self._begin_again(last_pose)
         revised = self._follow(occupants)
-        placed, checking = tracker.doubt is None, self._checking
+        placed, lost = tracker.doubt is None or not tracker.follows, tracker.lost and tracker.follows
+        checking = self.adrift or self.astray
         view = self._look(sure=tracker.verified and not checking)
         warp = window.warp
         picture, seen = warp.to_window(picture)
@@ -131,7 +152,7 @@ class Registration:
             (warp.rect.left, warp.rect.top),
             view,
             warp.area,
-            "lost" if tracker.lost else "check_zones" if checking else "ok",
+            "lost" if lost and not self.adrift else "check_zones" if checking else "ok",
             tracker.speed,
             window.layout,
             revised,
@@ -170,10 +191,10 @@ class Registration:
             pixels[..., 0] -= np.round((pixels[..., 0] - rect.shape[1] / 2) / turn) * turn
         return pixels
 
-    def confirm(self) -> None:
+    def confirm(self, *, anew: bool = False) -> None:
         """The zones are right as the camera now points. If they needed checking, this view becomes home."""
         tracker, lens = self._tracker, self._window.geometry.lens
-        if not (self._checking or tracker.lost):
+        if not (anew or self.astray):
             return
         self._former = None
         tracker.forget_former()
@@ -190,7 +211,7 @@ class Registration:
             )
         if not pieces:
             raise ValueError("There is no panorama before the first picture.")
-        if (self._former or self._tracker.restarting) and self._private_scenery:
+        if self.sealed or ((self._former or self._tracker.restarting) and self._private_scenery):
             pieces = [replace(piece, luma=np.zeros_like(piece.luma)) for piece in pieces]
         return Panorama.of(window.geometry, window.projection, pieces, self._private)
 
@@ -199,30 +220,49 @@ class Registration:
 
         While the zones need checking, only what is needed to find the old place is kept.
         """
-        window, tracker = self._window, self._tracker
-        if self._former and self._checking:
-            return stored.write_bearings(self._former, self._private)
-        lens, keys = window.geometry.lens, tracker.keyframes.keys
-        if tracker.restarting or (self._enabled and not keys):
-            return {}
-        margin = margin_px(lens, moved=len(keys) > 1) + max((key.blur for key in keys), default=0)
+        window, bearings = self._window, self._bearings()
+        if bearings is None or bearings is self._former:
+            return stored.write_bearings(bearings, self._private) if bearings else {}
+        lens, keys = window.geometry.lens, bearings.keyframes.keys
+        margin = margin_px(lens, moved=len(keys) > 1) + max(key.blur for key in keys)
 
         def hidden(rect: Region) -> Bytes:
             return window.cover(self._private, rect, margin=min(margin, lens.columns / 10))
 
-        if not self._enabled:
-            return {FIXED: np.array([stored.FORMAT])} | stored.write_ground(window.mosaic, hidden)
-        bearings = Bearings(tracker.keyframes, window.geometry, window.projection, tracker.pose)
         return stored.write_bearings(bearings, self._private) | stored.write_ground(window.mosaic, hidden)
+
+    def landmarks(self) -> Memory:
+        """As `remember`, but with no planes, and only the keyframes of home and of the privacy areas."""
+        if not (bearings := self._bearings()):
+            return {}
+        keyframes = bearings.keyframes.around([HOME, *(Pose.facing(*area.view) for area in self._private)])
+        return stored.write_bearings(replace(bearings, keyframes=keyframes, pose=HOME), self._private)
+
+    def recognises(self, picture: Bytes) -> bool:
+        """Whether a (3, rows, columns) picture shows, beyond doubt, just what the camera showed before."""
+        keyframes, pose = self._tracker.keyframes, self._tracker.pose
+        pyramid = ImagePyramid.of(picture[0])
+        return (
+            bool(keyframes.keys) and Stillness(keyframes, pyramid, pose, 0, False, False).witness[0] >= STRONG
+        )
+
+    def _bearings(self) -> Bearings | None:
+        """Those of the place that the areas belong to."""
+        window, tracker = self._window, self._tracker
+        if self._checking:
+            return self._former
+        if tracker.restarting or not tracker.keyframes.keys:
+            return None
+        return Bearings(tracker.keyframes, window.geometry, window.projection, tracker.pose)
 
     def recall(self, memory: Mapping[str, Array]) -> None:
         """After `declare` and before the first frame, take what `remember` gave.
 
         Raises ValueError, and changes nothing, if it is damaged or of another picture size.
         """
-        if not memory or (FIXED in memory) == self._enabled:
+        if not memory:
             return
-        if not self._enabled:
+        if FIXED in memory:
             stored.read_ground(memory, self._window.mosaic)
             return
         lens = self._window.geometry.lens
@@ -278,6 +318,8 @@ class Registration:
         blur = tracker.speed + FAINT_SLACK * geometry.lens.columns * self.wary
         if (last.exact, last.geometry, last.sure, self._blurred) != (tracker.pose, geometry, sure, blur):
             self._view, self._blurred = View.at(geometry, tracker.pose, blur, sure=sure), blur
+        if self._view.sealed != self.sealed:
+            self._view = replace(self._view, sealed=self.sealed)
         return self._view
 
     def _not_scenery(self, pose: Pose) -> Bytes | None:

@@ -33,6 +33,8 @@ class View:
     geometry: AreaGeometry = field(default=UNMEASURED, compare=False, repr=False)
     exact: Pose | None = field(default=None, compare=False, repr=False)
     """The pose with its roll and zoom."""
+    sealed: bool = False
+    """True while any privacy area, even one fixed to the picture, may be misplaced or missing."""
 
     @classmethod
     def at(cls, geometry: AreaGeometry, pose: Pose, blur_px: float = 0, *, sure: bool = True) -> "View":

@@ -13,7 +13,7 @@ from edge.background import create_model
 from edge.background.cleanup import clean
 from edge.background.driver import Driver
 from edge.frame import Bytes, Frame, Timing
-from edge.kernels.reduce import Reducer, working_shape
+from edge.kernels.reduce import Reducer
 from edge.light import reference
 from edge.light.exposure import Exposure, measure
 from edge.light.health import Condition
@@ -22,6 +22,7 @@ from edge.occupancy.events import Box, Rejection, Report
 from edge.pantilt import registration
 from edge.pantilt.panorama import Panorama
 from edge.pantilt.registration import RegisteredFrame
+from edge.pipeline.home import Home
 from edge.pipeline.scheduler import Outlook
 from edge.pipeline.stages import Memory, Stages
 from edge.presence.layout import Layout
@@ -32,7 +33,6 @@ __all__ = ["Memory", "Pipeline", "Report", "warm_up"]
 
 # After a longer gap between frames, nothing is assumed to have been seen in between.
 _LONGEST_STEP_S = 1.5
-_LARGEST_SIDE = 4096
 _SMEARING_SPEED = 100
 """In pixels a second. A picture smeared by a faster turn is looked at, but nothing is learned from it."""
 
@@ -46,7 +46,7 @@ class Pipeline:
         self._settings = settings
         self._reporter = Reporter(settings)
         self._driver = _driver(settings)
-        self._stages: Stages | None = None
+        self.home = Home(settings, self._build)
         self._changes = 0
         self.retraced: list[Report] = []
         """The reports of the frames that the last `process` went back for."""
@@ -58,7 +58,7 @@ class Pipeline:
 
     def process(self, frame: Frame) -> Report:
         """Take a frame, wanted or not. Where a glance shows no news, the last report stands."""
-        stages, t = self._stages_for(frame), frame.t
+        stages, t = self.home.stages_for(frame), frame.t
         scheduler, luma = stages.scheduler, stages.reduce.begin(frame)
         scheduler.glance(luma, stages.light.boost)
         if frame.passed and scheduler.urgent(t):
@@ -88,6 +88,8 @@ class Pipeline:
     def is_news(self, frame: Frame) -> bool:
         """Whether a glance at an unwanted frame would ask for its analysis. Asking changes nothing."""
         stages = self._running()
+        if not self.home.expects(frame):
+            return True
         scheduler = copy(stages.scheduler)
         scheduler.glance(Reducer(*stages.shape).begin(frame), stages.light.boost)
         return scheduler.urgent(frame.t)
@@ -181,21 +183,20 @@ class Pipeline:
         ]
         return [*rejections, Rejection(t, "the light was switched")] if lit.switched else rejections
 
-    def _stages_for(self, frame: Frame) -> Stages:
-        """The working size is set by the first frame, unless a stored one of like proportions will do."""
-        if self._stages is None or self._stages.registered is None:
-            rows, columns = working_shape(*frame.y.shape)
-            stored = self._stages.shape if self._stages else (0, 0)
-            alike = stored[1] > columns / 2 and abs(stored[0] * columns / (stored[1] * rows) - 1) < 0.03
-            if self._stages is None or not alike:
-                self._stages = Stages(self._settings, self._driver, self._reporter.zones, rows, columns)
-        return self._stages
+    def _build(self, rows: int, columns: int) -> Stages:
+        self._report = None
+        return Stages(self._settings, self._driver, self._reporter.zones, rows, columns)
+
+    @property
+    def _stages(self) -> Stages | None:
+        return self.home.stages
 
     def configure(self, settings: Settings) -> None:
         """Take new settings, keeping the background and the occupants. The next report shows the effect."""
         old, new, stages = self._settings.detector, settings.detector, self._stages
         if (old.method, old.options) != (new.method, new.options):
             self._driver = _driver(settings)
+        self.home.configure(settings)
         self._reporter.configure(settings, stages.presence.tracker.tracks if stages else [])
         if stages:
             stages.registration.configure(settings)
@@ -227,8 +228,7 @@ class Pipeline:
     def confirm_zones(self) -> None:
         """The user says that the zones are right as the camera now points."""
         self._report = None
-        if self._stages:
-            self._stages.registration.confirm()
+        self.home.confirm()
 
     def mask(self) -> Bytes:
         """The last frame's foreground in its view, at the working size; above 127 is foreground."""
@@ -268,21 +268,11 @@ class Pipeline:
 
     def remember(self) -> Memory:
         """Copies of the empty scene, the keyframes and the occupants, with privacy areas blank."""
-        return self._stages.remember() if self._stages else {}
+        return self.home.remember()
 
     def recall(self, memory: Memory, elapsed_s: float) -> None:
         """Before the first frame, take what `remember` gave. Raises ValueError if it is damaged."""
-        if not memory:
-            return
-        try:
-            rows, columns = map(int, memory["shape"])
-            if not (0 < rows <= _LARGEST_SIDE and 0 < columns <= _LARGEST_SIDE):
-                raise ValueError("the stored picture size is impossible")
-            stages = Stages(self._settings, self._driver, self._reporter.zones, rows, columns)
-            stages.recall(memory, elapsed_s)
-        except (KeyError, TypeError) as error:
-            raise ValueError(f"the stored scene is incomplete: {error}") from error
-        self._stages = stages
+        self.home.recall(memory, elapsed_s)
 
 
 def _outlook(stages: Stages) -> Outlook:
@@ -316,5 +306,4 @@ def warm_up(settings: Settings) -> None:
         luma[20:90, : 10 * number] = 10
         pipeline.process(Frame(luma, None, None, number / 4, full_range=False))
     reference.warm_up()
-    if settings.pantilt.enabled:
-        registration.warm_up()
+    registration.warm_up()

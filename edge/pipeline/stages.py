@@ -27,7 +27,7 @@ from edge.settings.schema import Settings
 Memory = dict[str, NDArray[Any]]
 _HELD = (Plane("held", carried=True),)
 _CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])
-_MOSAIC = "mosaic."
+MOSAIC = "mosaic."
 # After a longer stop with nobody in, a change in the room is more likely a moved chair than an arrival.
 _TRUSTED_STOP_S = 600
 
@@ -109,11 +109,11 @@ class Stages:
             "detail": np.array(self.health.usual_detail),
             "occupants": np.frombuffer(text, np.uint8),
         }
-        return own | {_MOSAIC + name: array for name, array in self.registration.remember().items()}
+        return own | {MOSAIC + name: array for name, array in self.registration.remember().items()}
 
     def recall(self, memory: Memory, elapsed_s: float) -> None:
         self.registration.recall(
-            {n.removeprefix(_MOSAIC): a for n, a in memory.items() if n.startswith(_MOSAIC)}
+            {n.removeprefix(MOSAIC): a for n, a in memory.items() if n.startswith(MOSAIC)}
         )
         self.light.era = min(max(int(memory["era"]), 1), 255)
         self.health.usual_detail = float(memory["detail"])

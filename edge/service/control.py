@@ -10,16 +10,14 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from pathlib import Path
 from typing import Protocol, TypeVar
 
 from edge.errors import InputError
 from edge.outputs.contract import Answer
 from edge.pipeline.pipeline import Pipeline
-from edge.runtime.store import set_aside
 from edge.runtime.worker import Worker
-from edge.service.changes import CHANGES_FILE, read_changes, write_changes
 from edge.service.kernels import warm_up
+from edge.service.ledger import Ledger
 from edge.settings.remote import Stack
 from edge.settings.schema import Settings
 from edge.settings.tree import Tree, difference, dotted, leaves
@@ -53,14 +51,11 @@ class Loop(Protocol):
 
 
 class Control:
-    def __init__(self, loop: Loop, local: Stack, folder: Path | None) -> None:
-        """With no folder, changes last only until the daemon stops."""
-        self._loop, self._folder = loop, folder
+    def __init__(self, loop: Loop, local: Stack, ledger: Ledger) -> None:
+        self._loop, self._ledger = loop, ledger
         self._worker = Worker("control", backlog=MAX_WAITING)
         self._room = threading.Semaphore(MAX_WAITING - 2)
-        self._stored: list[Tree] | None = []
-        """What is on disk, or None if that must be written again whatever the changes are."""
-        self._stack = local.restored(self._read(folder)) if folder else local
+        self._stack = local.restored(ledger.records)
         # First in the queue, so that no request is served before there is a pipeline.
         self._go = threading.Event()
         self._prepared = self._submit(self._prepare)
@@ -91,12 +86,13 @@ class Control:
         self._go.set()
         return self._prepared
 
-    def retry_storing(self) -> None:
-        if self._folder and self._stack.records() != self._stored:
+    def store_soon(self) -> None:
+        if self._ledger.behind:
             self._submit(self._store)
 
     def stop(self) -> None:
         self._worker.stop(timeout_s=0.2)
+        self._ledger.close()
 
     def _submit(self, request: Callable[[], str]) -> Answer:
         answer: Answer = Future()
@@ -162,20 +158,6 @@ class Control:
         self._stack = stack
         return self._store()
 
-    def _read(self, folder: Path) -> list[Tree]:
-        stored = read_changes(folder)
-        if stored.damage:
-            set_aside(folder / CHANGES_FILE, stored.damage)
-        self._stored = stored.records if stored.in_step else None
-        return stored.records
-
     def _store(self) -> str:
-        records = self._stack.records()
-        if self._folder and records != self._stored:
-            try:
-                write_changes(self._folder, records)
-            except OSError as error:
-                log.warning("Cannot store remote changes in %s: %s", self._folder, error.strerror)
-                return f"in force, but not stored yet, so a restart would undo it: {error.strerror}"
-            self._stored = records
-        return ""
+        self._ledger.note_records(self._stack.records())
+        return self._ledger.store()

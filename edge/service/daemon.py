@@ -18,13 +18,13 @@ from typing import Literal, NamedTuple, TypeVar
 from edge.frame import Frame
 from edge.occupancy.events import Event, ZoneState
 from edge.outputs.contract import Moment, Notice, Output, State
-from edge.pantilt.registered import Tracking
 from edge.pipeline.pipeline import Pipeline, Report
 from edge.pipeline.relay import Relay, Seen
 from edge.runtime.footprint import release, settle
 from edge.service.control import Control, is_tuning
+from edge.service.custodian import Custodian
 from edge.service.feed import Feed
-from edge.service.memory import Keeper
+from edge.service.handover import Handover
 from edge.service.news import reconciled
 from edge.service.status import Meter
 from edge.settings.remote import Stack
@@ -39,7 +39,6 @@ OPENING_S = 3
 """How much longer than `source.timeout_s` the first frame may take before the camera is called lost."""
 DOUBT_S = 30
 """For this long after a start, the broker's old word on a zone stands if the camera has no new one."""
-_TURNED_DEG = 0.5
 _DETECTION_OFF = "Detection is off (detector.enabled), so every zone is unavailable"
 
 
@@ -51,19 +50,22 @@ class Trial(NamedTuple):
     until: float
 
 
-def _adrift(report: Report) -> Report:
-    tracking: Tracking = "lost" if report.tracking == "lost" else "check_zones"
-    return replace(report, tracking=tracking, view=replace(report.view, sure=False))
-
-
 class Daemon:
     def __init__(
-        self, local: Stack, feed: Feed, outputs: Sequence[Output], folder: Path | None, memory: Path | None
+        self,
+        local: Stack,
+        feed: Feed,
+        outputs: Sequence[Output],
+        folder: Path | None,
+        memory: Path | None,
+        handover: Handover | None = None,
     ) -> None:
-        self.control = Control(self, local, folder)
+        """It takes what is in `handover`, and leaves its own there when it stops."""
+        self._handover = handover or Handover()
+        self._custodian = Custodian(folder, memory, feed.live, self._handover)
+        self.control = Control(self, local, self._custodian.ledger)
         self._settings = self.control.settings
         self._feed, self._outputs = feed, outputs
-        self._keeper = Keeper(memory) if memory else None
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._running = True
         self._relay = Relay()
@@ -71,14 +73,18 @@ class Daemon:
         self._report: Report | None = None
         self._trial: Trial | None = None
         self._loss = ""
+        self._restarted = False
         self._pose: object = None
 
     def run(self) -> None:
         """Return when stopped, or at the end of a recording."""
         with ExitStack() as cleanup:
+            cleanup.callback(self._handover.collect, self._outputs)
+            cleanup.callback(self._custodian.hand_over)
             cleanup.callback(self.control.stop)
             cleanup.callback(self._tell, "stop")
             cleanup.callback(self._feed.stop)
+            self._handover.deliver(self._outputs)
             for output in self._outputs:
                 output.start(self.control)
             self._tell("settings", self._settings)
@@ -88,7 +94,7 @@ class Daemon:
             if self._running:
                 prepared.result()
                 self._begin()
-                cleanup.callback(self._keep_last)
+                cleanup.callback(lambda: self._custodian.keep_last(self._pipeline, self._settings))
                 self._loop()
 
     # For any thread, and for signal handlers.
@@ -122,7 +128,7 @@ class Daemon:
         return outcome
 
     def confirm_zones(self) -> Future[None]:
-        return self.call(self._confirm_zones)
+        return self.call(self._custodian.confirm)
 
     def wants(self, t: float) -> bool:
         return self._pipeline.wants(t) or any(output.watching for output in self._outputs)
@@ -150,13 +156,7 @@ class Daemon:
         if self._settings != self.control.settings:
             self._settings = self.control.settings
             self._tell("settings", self._settings)
-        self._pipeline = Pipeline(self._settings)
-        if self._keeper and not self._keeper.recall(self._pipeline):
-            self._pipeline = Pipeline(self._settings)
-        if self._keeper:
-            self._keeper.configure(self._settings)
-            if self._keeper.adrift:
-                log.warning("The home view is lost. Point the camera at it, and confirm the zones.")
+        self._pipeline = self._custodian.pipeline(self._settings)
         self._meter = Meter()
         self._began = self._last_frame = time.monotonic()
         self._status_at = self._began + FIRST_STATUS_S
@@ -201,16 +201,16 @@ class Daemon:
             events = tuple(reconciled(events, before, self._state, frame.t, "the camera is back"))
             log.info("The camera is back")
             self._camera_event("ok", frame.t, "pictures arrive again")
-        elif (before.tracking or "ok") != report.tracking:
-            reason = "the zones were confirmed" if report.tracking == "ok" else "the stored view was damaged"
-            events = tuple(reconciled(events, before, self._state, frame.t, reason))
+        elif self._restarted:
+            events = tuple(reconciled(events, before, self._state, frame.t, "detection started again"))
+        self._restarted = False
         moment = Moment(frame, report, self._settings)
         for event in events:
             self._tell("event", Notice(event, self._last_frame), moment)
         self._tell("frame", moment)
         # A frame later, so that copying the memory does not hold up the news.
-        if self._keeper and not events:
-            self._keeper.consider(self._pipeline, self._state, frame.t)
+        if not events and self._custodian.consider(self._pipeline, self._settings, self._state, frame.t):
+            self.control.store_soon()
 
     def _process(self, frame: Frame) -> list[Seen]:
         try:
@@ -218,24 +218,13 @@ class Daemon:
         except Exception as error:
             if self._trial:
                 self._conclude(error)
-                return self._process(frame)
-            if self._keeper and time.monotonic() - self._began < DOUBT_S:
-                # Or else every start might recall it, and fail in the same way.
-                self._keeper.discard(error)
-            self._keeper = None
-            raise
+            elif self._custodian.retreat(error):
+                self._pipeline, self._restarted = self._custodian.pipeline(self._settings), True
+            else:
+                raise
+            return self._process(frame)
         self._conclude(None)
-        if self._keeper and self._keeper.adrift:
-            return [(frame, _adrift(report)) for frame, report in seen]
         return seen
-
-    def _confirm_zones(self, pipeline: Pipeline) -> None:
-        pipeline.confirm_zones()
-        if self._keeper and self._keeper.adrift:
-            self._keeper.confirm()
-            view = self._report and self._report.view
-            if view and max(abs(view.yaw_deg), abs(view.pitch_deg)) > _TURNED_DEG:
-                self._pipeline = Pipeline(self._settings)
 
     def _known(self, report: Report) -> dict[str, ZoneState]:
         if self._last_frame - self._began > DOUBT_S or not self._settings.detector.enabled:
@@ -264,9 +253,8 @@ class Daemon:
             self._feed.limit(self._settings.detector.max_fps)
             if trial.old.detector.enabled and not self._settings.detector.enabled:
                 log.warning(_DETECTION_OFF)
-            if self._keeper and self._settings.privacy != trial.old.privacy:
-                self._keeper.invalidate()
-                self._keeper.configure(self._settings)
+            if self._settings.privacy != trial.old.privacy:
+                self._custodian.note_privacy(self._pipeline, self._settings)
             self._tell("settings", self._settings)
             trial.outcome.set_result(None)
 
@@ -288,7 +276,7 @@ class Daemon:
             self._tell_status()
         if now >= self._retry_at:
             self._retry_at = now + RETRY_STORING_S
-            self.control.retry_storing()
+            self.control.store_soon()
         self._tell("tick")
 
     def _tell_status(self) -> None:
@@ -336,9 +324,3 @@ class Daemon:
                 getattr(output, method)(*news)
             except Exception:
                 log.exception("%s.%s failed", type(output).__name__, method)
-
-    def _keep_last(self) -> None:
-        if self._keeper:
-            if self._report and not self._keeper.adrift:
-                self._keeper.keep(self._pipeline)
-            self._keeper.stop(timeout_s=3)

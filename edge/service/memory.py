@@ -1,19 +1,15 @@
 """Keeps the pipeline's memory on disk, so that a restart knows who was in the room."""
 
 import logging
-import os
-from contextlib import suppress
 from pathlib import Path
 
 from edge.outputs.contract import State
-from edge.pantilt.mosaic.areas import on_picture
 from edge.pipeline.pipeline import Memory, Pipeline
 from edge.runtime.footprint import release
-from edge.runtime.store import set_aside, write_atomically
+from edge.runtime.store import write_atomically
 from edge.runtime.token_bucket import TokenBucket
 from edge.runtime.worker import Worker
-from edge.service.memory_format import Clocks, read_memory, write_memory
-from edge.settings.schema import Settings
+from edge.service.memory_format import Clocks, write_memory
 
 log = logging.getLogger(__name__)
 ROUTINE_S = 600
@@ -38,47 +34,14 @@ class Keeper:
         self._occupied: set[str] = set()
         self._routine_at = SETTLE_S
         self._stale = False
-        self._marker = path.with_name(path.name + ".unconfirmed")
-        self.adrift = os.access(self._marker, os.F_OK)
-        """The home view was lost with a damaged file, so privacy areas may now lie on other ground."""
-
-    def recall(self, pipeline: Pipeline) -> bool:
-        """Hand a new pipeline what was stored. If False, the pipeline may hold part of it."""
-        try:
-            pipeline.recall(*read_memory(self._path))
-        except (FileNotFoundError, NotADirectoryError):
-            return True
-        except Exception as error:  # zipfile and numpy raise many kinds, and none may prevent a start.
-            self.discard(error)
-            return False
-        return True
-
-    def discard(self, reason: object) -> None:
-        if self._path.exists():
-            self.adrift = True
-            with suppress(OSError):
-                self._marker.touch(0o600)
-            set_aside(self._path, reason)
-
-    def confirm(self) -> None:
-        """The present view is home."""
-        if self.adrift:
-            self.adrift, self._stale = False, True
-            with suppress(OSError):
-                self._marker.unlink()
-
-    def configure(self, settings: Settings) -> None:
-        """With no privacy area that could be misplaced, there is nothing to confirm."""
-        if not settings.pantilt.enabled or all(map(on_picture, settings.privacy.values())):
-            self.confirm()
 
     def invalidate(self) -> None:
         """What is stored must be replaced soon, as when a privacy area has been added."""
         self._stale = True
 
     def consider(self, pipeline: Pipeline, state: State, t: float) -> None:
-        if not state.zones or self.adrift:
-            return  # What was recalled is still being checked, or what is private is not known.
+        if not state.zones:
+            return  # What was recalled is still being checked.
         occupied = {name for name, zone in state.zones.items() if zone.occupancy}
         moving = any(zone.motion for zone in state.zones.values())
         self._moved |= moving
@@ -90,7 +53,8 @@ class Keeper:
     def keep(self, pipeline: Pipeline) -> None:
         self._version = pipeline.memory_version
         memory, clocks = pipeline.remember(), Clocks.now()
-        self._writer.submit(lambda: self._write(memory, clocks))
+        if memory:  # Or else there is no home view, and the stored one is the best that is known.
+            self._writer.submit(lambda: self._write(memory, clocks))
 
     def stop(self, timeout_s: float) -> None:
         self._writer.stop(timeout_s)

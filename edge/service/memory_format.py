@@ -2,7 +2,6 @@
 
 import time
 import zipfile
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -23,9 +22,11 @@ class Clocks(NamedTuple):
         return cls(time.time(), time.monotonic())
 
 
-def write_memory(file: BinaryIO, memory: Memory, taken: Clocks) -> None:
+def write_memory(file: BinaryIO, memory: Memory, taken: Clocks | None) -> None:
+    """With no time, the same memory always gives the same bytes."""
     arrays = {PREFIX + name: array for name, array in memory.items()}
-    arrays |= {"format": np.array(FORMAT), "boot": np.array(boot_id()), "clocks": np.array(taken)}
+    boot, clocks = (boot_id(), taken) if taken else ("", Clocks(0, 0))
+    arrays |= {"format": np.array(FORMAT), "boot": np.array(boot), "clocks": np.array(clocks)}
     # np.savez_compressed has no level to set, and takes three times as long for a tenth less.
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, array in arrays.items():
@@ -33,9 +34,9 @@ def write_memory(file: BinaryIO, memory: Memory, taken: Clocks) -> None:
                 np.save(entry, array, allow_pickle=False)
 
 
-def read_memory(path: Path) -> tuple[Memory, float]:
+def read_memory(file: BinaryIO) -> tuple[Memory, float]:
     """The memory, and its age in seconds."""
-    with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+    with np.load(file, allow_pickle=False) as stored:
         if stored["format"] != FORMAT:
             raise ValueError(f"its format is {stored['format']}, not {FORMAT}")
         memory = {name.removeprefix(PREFIX): stored[name] for name in stored if name.startswith(PREFIX)}

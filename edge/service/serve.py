@@ -15,9 +15,11 @@ from edge.outputs.contract import Output
 from edge.outputs.printer import Printer
 from edge.runtime.footprint import share_one_heap
 from edge.runtime.worker import Worker
-from edge.service.changes import check_new_id, guard_pictures
+from edge.service.changes import guard_pictures
 from edge.service.daemon import Daemon
 from edge.service.feed import Feed
+from edge.service.folder import Lock, check_move, check_new_id, left_behind
+from edge.service.handover import Handover
 from edge.service.logs import calm_logging
 from edge.settings.catalog import secret_files
 from edge.settings.load import read_layers
@@ -76,6 +78,8 @@ class Service:
     def __init__(self, read: Callable[[], Stack], stores: bool) -> None:
         self._read, self._stores = read, stores
         self._local = read()
+        self._lock = self._next_lock = Lock(_folder(self._local.settings)) if stores else None
+        self._handover = Handover(left_behind(self._local.settings) if stores else None)
         self._daemon: Daemon | None = None
         self._again = self._wanted = True
         self._reloader = Worker("reload", backlog=1)
@@ -89,6 +93,9 @@ class Service:
             self._daemon = self._assemble(self._local)
             if self._wanted:
                 self._daemon.run()
+            if self._lock and self._lock is not self._next_lock:
+                self._lock.release()
+                self._lock = self._next_lock
         self._reloader.stop(timeout_s=0.1)
 
     def _assemble(self, local: Stack) -> Daemon:
@@ -96,9 +103,10 @@ class Service:
         self._credentials = _credentials(settings)
         outputs = create_outputs(settings)
         calm_logging()
-        folder = settings.state.folder(settings.device) if self._stores else None
+        folder = _folder(settings) if self._stores else None
         feed = self._feed = Feed(settings.source, folder=folder)
-        return Daemon(local, feed, outputs, folder, folder and memory_file(settings, folder, feed.live))
+        memory = folder and memory_file(settings, folder, feed.live)
+        return Daemon(local, feed, outputs, folder, memory, self._handover)
 
     def _on_stop(self, *_: object) -> None:
         self._wanted = False
@@ -112,18 +120,38 @@ class Service:
     def _reload(self, daemon: Daemon) -> None:
         try:
             local = self._read()
+            _check_not_emptied(self._local, local)
             old, new = self._local.settings, local.settings
             live = new.model_dump(exclude=LIVE_SECTIONS) == old.model_dump(exclude=LIVE_SECTIONS)
             if live and _credentials(new) == self._credentials:
                 daemon.control.reload(local).result()
+                self._local = local
                 self._feed.retry()
             else:
                 _check_restart(old, new)
+                self._prepare_move(_folder(new))
                 self._local, self._again = local, True
                 daemon.stop()
             log.info("Reloaded the configuration")
         except InputError as error:
             log.error("Not reloaded; the old settings stay in force: %s", error)
+
+    def _prepare_move(self, folder: Path) -> None:
+        if self._lock and Path(os.path.realpath(folder)) != self._lock.folder:
+            check_move(self._lock.folder, folder)
+            self._next_lock = Lock(folder)
+
+
+def _folder(settings: Settings) -> Path:
+    return settings.state.folder(settings.device)
+
+
+def _check_not_emptied(old: Stack, new: Stack) -> None:
+    """Many programs save a file by emptying it first. Its privacy areas must not lapse in between."""
+    had = {layer.name for layer in old.files if layer.tree}
+    for layer in new.files:
+        if layer.name in had and not layer.tree:
+            raise InputError(f"{layer.name}: holds no settings; if that is meant, restart")
 
 
 def _check_restart(old: Settings, new: Settings) -> None:

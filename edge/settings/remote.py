@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from edge.background import CORE_METHODS
@@ -28,6 +28,8 @@ class Stack:
     """A merge patch over the files."""
     command_line: Layer
     settings: Settings
+    missing: Tree = field(default_factory=dict)
+    """Privacy areas that were moved remotely and have left the files since, as the files had them."""
 
     @classmethod
     def local(cls, layers: Sequence[Layer]) -> "Stack":
@@ -70,16 +72,32 @@ class Stack:
 
     def records(self) -> list[Tree]:
         """The changes, each with the value that the files had when it was made."""
-        local = flatten(self.files)
-        return [
-            {"key": list(key), "value": value, "was": find(local, key)} for key, value in leaves(self.changes)
-        ]
+        local, changes = flatten(self.files), dict(self.changes)
+        if moved := changes.get("privacy"):
+            # Each is recorded whole, so that it does not depend on what the files still say of it.
+            own = local.get("privacy", {})
+            changes["privacy"] = {name: area and own.get(name, {}) | area for name, area in moved.items()}
+        local = merge(self.missing, local)
+        return [{"key": list(key), "value": value, "was": find(local, key)} for key, value in leaves(changes)]
 
     def restored(self, records: Sequence[Tree]) -> "Stack":
         """The stack with earlier changes, except those that the user has overruled in a file since."""
         local, changes = flatten(self.files), dict[str, Any]()
         keyed = {tuple(record["key"]): record for record in records}
-        edited = {_unit(key) for key, record in keyed.items() if find(local, key) != record["was"]}
+        missing: Tree = {}
+        for key, record in keyed.items():
+            # A file that is only half written must not uncover an area. It can be deleted on the page.
+            if (
+                key[0] == "privacy"
+                and len(key) == 3
+                and record["was"] is not None
+                and not find(local, key[:2])
+            ):
+                put(missing, key, record["was"])
+        for name in missing.get("privacy", ()):
+            log.warning("%s is gone from the file, but stays as drawn on the page", dotted(("privacy", name)))
+        was = merge(missing, local)
+        edited = {_unit(key) for key, record in keyed.items() if find(was, key) != record["was"]}
         for key, record in keyed.items():
             if _unit(key) not in edited:
                 put(changes, key, record["value"])
@@ -90,7 +108,7 @@ class Stack:
                 check_keys(changes)
                 for key, value in leaves(changes):
                     self._permit(key, value, privacy=True)
-                return self._with(merge(local, changes), self.command_line)
+                return replace(self._with(merge(local, changes), self.command_line), missing=missing)
             except SettingError as error:
                 log.warning("A remote change no longer fits the settings and is dropped: %s", error)
                 changes = _drop(changes, error.key)
@@ -103,7 +121,7 @@ class Stack:
         if find(changes, METHOD) not in (None, self._own_method()) and not find(command_line.tree, METHOD):
             # The options in the file belong to the file's method.
             tree = merge(tree, {"detector": {"options": None}})
-        return Stack(self.files, changes, command_line, validate(tree))
+        return Stack(self.files, changes, command_line, validate(tree), self.missing)
 
     def _command_line_without(self, keys: Tree) -> Layer:
         """The command line less these keys, and less any table that they leave empty."""

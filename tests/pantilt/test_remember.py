@@ -104,7 +104,7 @@ def test_another_size_of_picture_is_refused(memory):
     [
         lambda a: a[:0],
         lambda a: a.ravel()[:1].reshape(()),
-        lambda a: a.astype(np.float16),
+        lambda a: a.astype(np.float32),
         lambda a: np.array(["x"]),
     ],
     ids=["emptied", "scalar", "another type", "text"],

@@ -22,9 +22,9 @@ from edge.outputs.recording.library import Library
 from edge.outputs.recording.privacy import may_show
 from edge.outputs.web.history import History
 from edge.outputs.web.journal import Journal
-from edge.pipeline.pipeline import Pipeline
 from edge.service import memory_format
-from edge.service.memory import Keeper
+from edge.service.custodian import Custodian
+from edge.service.handover import Handover
 from tests.support.command import invoke
 
 
@@ -67,9 +67,7 @@ def settings_of(state):
 
 
 def recalled(state):
-    pipeline = Pipeline(settings_of(state))
-    assert Keeper(state / "memory.npz").recall(pipeline)
-    return pipeline
+    return Custodian(state, state / "memory.npz", True, Handover()).pipeline(settings_of(state))
 
 
 def watch(pipeline, file):
@@ -116,7 +114,7 @@ def test_the_occupant_is_still_there(release, state):
 @pytest.mark.parametrize(("picture", "yaw_deg"), [("home", 0), ("turned", 20)])
 def test_the_camera_is_placed_and_the_empty_room_is_known(release, state, picture, yaw_deg):
     reports = watch(recalled(state), release.folder / f"{picture}.npz")
-    assert reports[0].view.sure
+    assert (reports[0].view.sure, reports[0].tracking) == (True, "ok")
     assert reports[0].view.yaw_deg == pytest.approx(yaw_deg, abs=1)
     assert not any(report.zones["all"].motion for report in reports)
     assert picture == "home" or not reports[-1].tracks

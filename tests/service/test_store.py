@@ -10,9 +10,13 @@ from edge.occupancy.events import ZoneState
 from edge.outputs.contract import State
 from edge.service import memory
 from edge.service.changes import read_changes, write_changes
+from edge.service.custodian import Custodian
+from edge.service.handover import Handover
 from edge.service.memory import Keeper
+from edge.service.memory_format import read_memory
 from edge.service.serve import memory_file
 from edge.settings.load import load_settings
+from edge.settings.schema import Settings
 
 RECORDS = [{"key": ["occupancy", "sensitivity"], "value": 7, "was": None}]
 EMPTY, OCCUPIED = (State(zones={"all": ZoneState(occupancy=value)}) for value in (False, True))
@@ -22,14 +26,11 @@ WALKING = State(zones={"all": ZoneState(occupancy=True, motion=True)})
 class Mind:
     """The part of a pipeline that a Keeper sees."""
 
-    memory_version, asked, recalled = 0, 0, None
+    memory_version, asked = 0, 0
 
     def remember(self):
         self.asked += 1
         return {"format": np.arange(5000)}
-
-    def recall(self, memory, elapsed_s):
-        self.recalled = memory, elapsed_s
 
 
 @pytest.fixture
@@ -66,9 +67,8 @@ def test_damaged_changes_are_recognised(tmp_path, text):
 def test_memory_is_private_and_its_age_ignores_a_stepped_clock(stored, monkeypatch):
     assert (stored.stat().st_mode & 0o777, stored.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     monkeypatch.setattr(time, "time", lambda: 1e10)
-    mind = Mind()
-    assert Keeper(stored).recall(mind)
-    arrays, elapsed_s = mind.recalled
+    with stored.open("rb") as file:
+        arrays, elapsed_s = read_memory(file)
     assert arrays["format"].tolist() == list(range(5000))
     assert 0 <= elapsed_s < 600
 
@@ -76,8 +76,8 @@ def test_memory_is_private_and_its_age_ignores_a_stepped_clock(stored, monkeypat
 @pytest.mark.parametrize("spoil", [lambda b: b"", lambda b: b[:999], lambda b: b[:999] + b"!" + b[1000:]])
 def test_damaged_memory_is_set_aside(stored, spoil, caplog):
     stored.write_bytes(spoil(stored.read_bytes()))
-    assert not Keeper(stored).recall(Mind())
-    assert {path.name for path in stored.parent.iterdir()} == {"memory.npz.damaged", "memory.npz.unconfirmed"}
+    assert not Custodian(stored.parent, stored, True, Handover()).pipeline(Settings()).remember()
+    assert {path.name for path in stored.parent.iterdir()} == {"memory.npz.damaged"}
     assert "set aside" in caplog.text
 
 

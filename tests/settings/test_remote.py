@@ -139,3 +139,12 @@ def test_corners_edited_in_the_file_do_not_keep_a_remote_view():
 def test_a_key_written_in_one_piece_is_recognised(key):
     with pytest.raises(InputError, match=r"did you mean occupancy\.sensitivity\?"):
         stack().patched({key: 60})
+
+
+def test_a_moved_privacy_area_outlasts_a_file_that_lacks_it_but_not_one_that_moves_it():
+    whole, other = {"privacy": {"pane": SQUARE | {"view": [40, 0]}}}, [[0, 0], [0.5, 0], [1, 1]]
+    moved = stack(whole).patched({"privacy": {"pane": {"polygon": other}}}, privacy=True)
+    halfway = restarted(restarted(moved, {}), {})
+    assert halfway.settings.privacy == restarted(halfway, whole).settings.privacy == moved.settings.privacy
+    edited = {"privacy": {"pane": {"polygon": other[::-1]}}}
+    assert restarted(halfway, edited).settings == stack(edited).settings

@@ -43,6 +43,14 @@ class Outbox:
         if self._unreported == 1:
             log.warning("%d events are waiting for the broker, so the oldest are dropped", self._limit)
 
+    def take_over(self, former: "Outbox") -> None:
+        """While this one is still empty, move everything here, the count of dropped events included."""
+        with former._lock:
+            self._waiting, former._waiting = former._waiting, deque()
+            self._current, former._current = former._current, None
+            self._last_dropped, former._last_dropped = former._last_dropped, None
+            self._unreported, self.dropped = former._unreported, former.dropped
+
     def next(self, outage_ended: float) -> str | None:
         """The oldest event as JSON; the same one again, until `delivered` is called."""
         with self._lock:

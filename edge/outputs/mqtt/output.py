@@ -7,6 +7,7 @@ from edge.errors import InputError
 from edge.outputs.contract import Answer, Control, Moment, Notice, Output, State, Status
 from edge.outputs.mqtt.connection import Connection
 from edge.outputs.mqtt.connector import Connector
+from edge.outputs.mqtt.outbox import Outbox
 from edge.outputs.mqtt.requests import Request, answer, parse, result_topic
 from edge.outputs.mqtt.session import Session
 from edge.outputs.mqtt.snapshots import Snapshots
@@ -24,6 +25,9 @@ class MqttOutput(Output):
         self._session = Session(settings, lambda: self._listener.ready.wait(SUBSCRIBER_S))
         self._connection: Connection | None = None
         self._snapshots = Snapshots(self._session, self._wake)
+
+    def resume(self, unsent: Outbox) -> None:
+        self._session.outbox.take_over(unsent)
 
     def start(self, control: Control) -> None:
         self._control = control
@@ -70,7 +74,10 @@ class MqttOutput(Output):
             self._listener.stop(timeout_s=0.05)
             self._connection.stop(timeout_s=0.7)
         if lost := len(self._session.outbox):
-            log.warning("%d events never reached the broker", lost)
+            log.warning("%d events have not reached the broker. They outlast a reload, but not a stop.", lost)
+
+    def unsent(self) -> Outbox:
+        return self._session.outbox
 
     def _wake(self) -> None:
         if self._connection:

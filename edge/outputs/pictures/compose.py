@@ -50,7 +50,10 @@ def make_picture(
 
 def is_withheld(report: Report, settings: Settings) -> bool:
     """Whether a privacy area could be anywhere in this frame."""
-    return not report.view.sure and any(area.anchor == "scene" for area in settings.privacy.values())
+    view = report.view
+    return view.sealed or (
+        not view.sure and any(area.anchor == "scene" for area in settings.privacy.values())
+    )
 
 
 def withheld_picture(width: int, height: int) -> Bytes:

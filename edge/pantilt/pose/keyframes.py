@@ -1,8 +1,11 @@
 """The keyframes: pictures of known pose, against which every frame is placed so that error cannot grow."""
 
 import math
+import secrets
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -37,6 +40,8 @@ WIDEST_ASSUMED = 1.3
 
 class KeyframeMap:
     def __init__(self, lens: Lens, capacity: int) -> None:
+        self.name = secrets.randbits(63)
+        """Tells this map, and so its home view, from every other."""
         self.lens = lens
         self.focal_error = math.inf
         self.capacity = capacity
@@ -104,6 +109,18 @@ class KeyframeMap:
         distances = self.remoteness(pose) - [SAME_PLACE * (key is self.favourite) for key in self.keys]
         order = np.argsort(distances, kind="stable")[:count]
         return [self.keys[index] for index in order if distances[index] < OVERLAPPING]
+
+    def around(self, poses: Iterable[Pose]) -> "KeyframeMap":
+        """A map of only the home view and, near each pose, the key with the most detail."""
+        chosen = {self.keys[0]}
+        for pose in poses:
+            distances = self.distances(pose)
+            nearest = compress(self.keys, distances < distances.min() + SAME_PLACE)
+            chosen.add(max(nearest, key=lambda key: key.pyramid.detail))
+        part = copy(self)
+        part.keys = [key for key in self.keys if key in chosen]
+        part.links = {pair: table for pair, table in self.links.items() if chosen.issuperset(pair)}
+        return part
 
     def use(self, key: Keyframe, t: float) -> None:
         self.favourite, key.used = key, t

@@ -32,6 +32,8 @@ SHORTCUTS = ((1.5, (0,)), (3.5, (1, 0)), (9.0, (2, 0)))
 FORESEEN_PX = 3.0
 BRISK_PX = 2.0
 """A camera that has just moved this far in one frame cannot be assumed to have stayed."""
+UNFOLLOWED_PX = 1.0
+"""How far a camera that is not followed may move. Privacy areas have this margin even at rest."""
 LOST_AFTER_S = 2.0
 """Longer than damaged frames last, or someone takes to pass the lens."""
 AFRESH_AFTER_S = 10.0
@@ -62,6 +64,8 @@ class PoseTracker:
         self.doubt: Doubt | None = None
         """Set while the picture cannot be placed."""
         self.resting = True
+        self.follows = True
+        """If not, a camera that has moved is in doubt until it comes back."""
         self.correction: Correction | None = None
         self.afresh = False
         """Whether the last update changed to another map."""
@@ -111,6 +115,8 @@ class PoseTracker:
         if self.restarting:
             self._restart()
         if picture is None:
+            self._anchor = None
+            self._stay(verified=True)
             return
         due = closely or t >= self._check_at
         if due or not (self.doubt or (self._anchor and self._anchor.holds(picture[0]))):
@@ -234,6 +240,12 @@ class PoseTracker:
 
     def _move(self, frame: Keyframe, match: Match, elapsed: float) -> None:
         lens = self.keyframes.lens
+        if not self.follows:
+            if lens.gap(self.pose, match.pose) <= UNFOLLOWED_PX:
+                self._stay(verified=True)
+            else:
+                self._miss(frame)
+            return
         self.speed = frame.blur = min(lens.gap(self.pose, match.pose), lens.columns)
         if self.resting:
             self._surprise = math.inf
@@ -272,7 +284,7 @@ class PoseTracker:
             self.doubt.lit_since = self._t
         if self.lost:
             self._last = None
-        if self._t - self.doubt.lit_since >= AFRESH_AFTER_S:
+        if self.follows and self._t - self.doubt.lit_since >= AFRESH_AFTER_S:
             self.former = self.former or self.keyframes
             self.former.shelve()
             self._restart()

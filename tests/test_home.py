@@ -1,0 +1,158 @@
+"""A picture leaves only while every privacy area is known to lie on the ground that it was drawn on."""
+
+from dataclasses import replace
+from itertools import count
+
+import cv2
+import pytest
+
+from edge.capture import simulated as sim
+from edge.capture.source import flip, turn
+from edge.kernels.reduce import working_shape
+from edge.outputs.pictures import make_picture
+from edge.pipeline import home
+from edge.pipeline.pipeline import Pipeline
+from edge.settings.schema import Settings
+from tests.support.following import PANE
+from tests.support.secret import PRIVATE, facing, room_with_window, shows_window
+from tests.support.watching import between
+
+OVERLAY = {"privacy": {"pane": {"polygon": PANE, "anchor": "picture"}}}
+OFF = {"pantilt": {"enabled": False}}
+SHOWN, WITHHELD = ("ok", True), ("check_zones", False)
+
+
+class Camera:
+    """A pipeline, every picture of which is searched for the window."""
+
+    def __init__(self, memory=None, **settings):
+        self.settings, self._times = Settings(**settings), count(0, 0.25)
+        self.pipeline = Pipeline(self.settings)
+        self.pipeline.recall(memory or {}, 1)
+
+    def restarted(self, **settings):
+        return Camera(self.pipeline.remember(), **settings)
+
+    def configure(self, **settings):
+        self.settings = Settings(**settings)
+        self.pipeline.configure(self.settings)
+
+    def see(self, *frames):
+        """`tracking` after the last frame, and whether its picture may leave."""
+        for frame in frames:
+            self.report = self.pipeline.process(replace(frame, t=next(self._times)))
+            picture = make_picture(frame, self.report, self.settings, layers=())
+            assert picture is None or not self.settings.privacy or not shows_window(picture), self.report.t
+        return self.report.tracking, picture is not None
+
+
+def at_home(**settings):
+    camera = Camera(**settings)
+    assert camera.see(*[facing(0)] * 3) == SHOWN
+    return camera
+
+
+def each_plane(frame, change):
+    return replace(frame, y=change(frame.y), u=change(frame.u), v=change(frame.v))
+
+
+def widescreen(frame):
+    return each_plane(frame, lambda plane: plane[len(plane) // 8 : -len(plane) // 8])
+
+
+def scaled(frame, across, down):
+    return each_plane(frame, lambda plane: cv2.resize(plane, None, fx=across, fy=down))
+
+
+def test_the_window_shows_where_no_area_covers_it():
+    assert shows_window(make_picture(facing(0), at_home().report, Settings()))
+
+
+@pytest.mark.parametrize("areas", [PRIVATE, OVERLAY, PRIVATE | OFF], ids=["scene", "picture", "not followed"])
+@pytest.mark.parametrize(
+    ("source", "frame"),
+    [
+        ({"rotate": 90}, turn(facing(0), 1)),
+        ({"rotate": 180}, turn(facing(0), 2)),
+        ({"flip_horizontal": True}, flip(facing(0), True, False)),
+        ({"flip_vertical": True}, flip(facing(0), False, True)),
+        ({}, turn(facing(0), 3)),
+        ({}, widescreen(facing(0))),
+    ],
+    ids=["90", "180", "mirrored", "upside down", "turned by the camera", "16:9"],
+)
+def test_another_framing_withholds_pictures_through_restarts_until_it_is_undone(areas, source, frame):
+    camera = at_home(**areas)
+    for _ in range(2):
+        camera = camera.restarted(source=source, **areas)
+        assert camera.see(frame) == camera.see(frame, frame) == WITHHELD
+        assert not camera.pipeline.panorama().picture()[0].any()
+    assert camera.restarted(**areas).see(facing(0)) == SHOWN
+
+
+@pytest.mark.parametrize("areas", [PRIVATE, OVERLAY], ids=["scene", "picture"])
+def test_a_stream_that_changes_its_proportions_is_withheld_until_it_changes_back(areas):
+    camera = at_home(**areas)
+    assert camera.see(widescreen(facing(0))) == camera.see(*[widescreen(facing(0))] * 50) == WITHHELD
+    assert camera.see(facing(0)) == SHOWN
+
+
+def test_confirming_makes_the_new_framing_home():
+    camera, wide = at_home(**PRIVATE), widescreen(facing(120))
+    assert camera.see(wide) == WITHHELD
+    camera.pipeline.confirm_zones()
+    assert camera.see(wide) == camera.restarted(**PRIVATE).see(wide) == SHOWN
+    assert camera.see(facing(0)) == WITHHELD
+
+
+@pytest.mark.parametrize(("across", "down"), [(2, 2), (6, 6), (0.5, 0.5), (4 / 3, 1), (1, 1.1)])
+def test_the_same_view_in_other_pixels_keeps_its_areas(across, down):
+    camera, frame = at_home(**PRIVATE), scaled(facing(0), across, down)
+    assert camera.restarted(**PRIVATE).see(frame) == camera.see(frame) == SHOWN
+
+
+@pytest.mark.parametrize("longest", [130, 1000])
+def test_a_home_view_outlasts_another_choice_of_working_size(monkeypatch, longest):
+    camera = Camera(**PRIVATE)
+    camera.see(scaled(facing(0), 4, 4))
+    monkeypatch.setattr(home, "working_shape", lambda *shape: working_shape(*shape, longest))
+    assert camera.restarted(**PRIVATE).see(scaled(facing(20), 4, 4)) == SHOWN
+
+
+def test_zones_need_checking_in_another_framing_and_without_areas_nothing_does():
+    assert at_home(zones=PRIVATE["privacy"]).see(widescreen(facing(0))) == ("check_zones", True)
+    assert at_home().see(widescreen(facing(0))) == SHOWN
+
+
+def test_following_off_and_on_keeps_the_areas_and_the_sitter_of_a_turned_head():
+    scene = room_with_window(sim.Turn(0.5, 20), sim.Person(at=3).walk(sim.SOFA).sit(60), seconds=18, fps=4)
+    camera = Camera(**PRIVATE)
+    camera.see(*between(scene, 0, 12))
+    for start, settings in ((12, PRIVATE | OFF), (15, PRIVATE)):
+        camera = camera.restarted(**settings)
+        assert camera.see(*between(scene, start, start + 3)) == SHOWN
+        assert camera.report.view.yaw_deg == pytest.approx(20, abs=1)
+        assert camera.report.zones["all"].occupancy
+
+
+def test_a_camera_that_is_not_followed_shows_nothing_while_it_is_turned():
+    camera = at_home(**PRIVATE, **OFF)
+    assert camera.see(*[facing(20)] * 60) == WITHHELD
+    assert camera.report.view.yaw_deg == 0
+    assert camera.restarted(**PRIVATE).see(facing(20)) == SHOWN
+    assert camera.see(*[facing(0)] * 2) == SHOWN
+
+
+def test_with_following_off_and_nothing_private_a_turn_goes_unnoticed():
+    camera = at_home(zones=PRIVATE["privacy"], **OFF)
+    assert camera.see(*[facing(20)] * 12) == SHOWN
+    assert camera.report.view.yaw_deg == 0
+
+
+@pytest.mark.parametrize("elsewhere", [facing(150), widescreen(facing(150))], ids=["turned", "16:9"])
+def test_an_area_drawn_while_the_zones_need_checking_is_not_laid_on_the_old_view(elsewhere):
+    zones = {"zones": PRIVATE["privacy"]}
+    camera = at_home(**zones)
+    assert camera.see(*[elsewhere] * 50) == ("check_zones", True)
+    camera.configure(privacy={"other": {"polygon": [[0, 0], [0.2, 0], [0, 0.2]]}}, **zones)
+    assert camera.see(*[facing(0)] * 12) == WITHHELD
