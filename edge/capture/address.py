@@ -19,6 +19,8 @@ def camera_address(settings: SourceSettings) -> str:
     """With its password in place and escaped. Raises InputError."""
     typed = settings.url.strip()
     scheme, rest = typed.split("://", 1)
+    if scheme == "onvif":
+        raise InputError(f"{shown(typed)}: give this to `edgewatch setup --source`, which finds its stream")
     if scheme.lower() not in SCHEMES:
         raise InputError(f"{shown(typed)}: the address must begin with one of {', '.join(SCHEMES)}")
     url = f"{scheme.lower()}://{_with_password(rest, settings.password_file)}"

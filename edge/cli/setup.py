@@ -17,6 +17,7 @@ _PASSWORD_FILE = click.File(encoding="utf-8-sig")
 @click.command()
 @click.option("--name", metavar="NAME", help="What people call this camera.")
 @click.option("--source", metavar="SOURCE", help="The camera. By default, the one that is attached.")
+@click.option("--find", is_flag=True, help="Search the network for ONVIF cameras.")
 @click.option("--profile", metavar="NAME", help="The board profile. By default, the one that fits.")
 @broker_option
 @click.option("--username", metavar="NAME", help="The login at the broker.")
@@ -30,6 +31,7 @@ _PASSWORD_FILE = click.File(encoding="utf-8-sig")
 def setup(
     name: str | None,
     source: str | None,
+    find: bool,
     profile: str | None,
     broker: str | None,
     username: str | None,
@@ -48,10 +50,19 @@ def setup(
     change an answer: the rest of the file stays as it is. What --set gives is saved too.
     """
     from edge.install.draft import Draft
+    from edge.install.finder import FIND, list_cameras
     from edge.install.service import USER, command, locate
     from edge.install.wizard import Wizard
     from edge.settings.load import read_layers
 
+    asks = sys.stdin.isatty() and not yes
+    if find and source:
+        raise InputError("give --find or --source, not both")
+    if find and not asks:
+        list_cameras()
+        click.echo("Nothing is saved yet. Give one to --source, with user:password@ before its host.")
+        return
+    source = FIND if find else source
     path, service = locate(config, instance)
     if service and os.geteuid():
         raise InputError(f"changing the service needs root: run `{command('setup', service)}`")
@@ -61,7 +72,7 @@ def setup(
     given = read_layers(None, [*overrides, *assignments(flags)])[-1].tree
 
     draft = Draft(path)
-    Wizard(draft, given, service, asks=sys.stdin.isatty() and not yes, tries=not no_check).run()
+    Wizard(draft, given, service, asks=asks, tries=not no_check).run()
     draft.save(USER if service else None)
     click.echo(f"Saved {path}")
     if not service:

@@ -11,8 +11,9 @@ import click
 from edge.capture import open_source
 from edge.capture.csi import CSI_URL
 from edge.errors import InputError
-from edge.install import access, board
+from edge.install import access, board, onvif
 from edge.install.draft import Draft
+from edge.install.finder import FIND, choose_camera
 from edge.install.service import Service, configured
 from edge.install.trials import try_broker, try_camera
 from edge.outputs.mqtt.topics import device_root
@@ -80,8 +81,7 @@ class Wizard:
 
     def _camera(self) -> None:
         draft = self._draft
-        self._ask("source.url", "Camera (auto, picamera:1, /dev/video0 or an rtsp:// address)", "auto")
-        source = draft.get("source.url") or "auto"
+        source = self._name_camera()
         if source == "auto" and self._service and self._service.instance:
             raise InputError("--source: name the further camera, since `auto` is the first one's")
         if source not in ("auto", "simulated") and not CSI_URL.fullmatch(source) and os.path.lexists(source):
@@ -108,6 +108,24 @@ class Wizard:
                 click.secho(f"Camera: {redact(str(error))}", fg="yellow", err=True)
                 if self._asks and not click.confirm("Go on? The service will keep looking", True, err=True):
                     raise InputError("Choose the camera again.") from None
+
+    def _name_camera(self) -> str:
+        """Ask for the source. For an ONVIF camera, ask that in turn for its stream."""
+        draft = self._draft
+        question = (
+            f"Camera (auto, picamera:1, /dev/video0, an rtsp:// address, or {FIND} to search the network)"
+        )
+        self._ask("source.url", question, "auto")
+        source: str = draft.get("source.url") or "auto"
+        password_file = draft.get("source.password_file") or ""
+        if source == FIND and self._asks:
+            source = choose_camera(asks_password=not password_file)
+        if source.startswith(onvif.SCHEME):
+            source = onvif.smallest_stream(
+                Source().model_copy(update={"url": source, "password_file": password_file})
+            )
+            draft.set("source.url", source)
+        return source
 
     def _broker(self) -> None:
         draft = self._draft
