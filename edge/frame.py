@@ -32,6 +32,14 @@ class Frame:
     """Gives the same moment and view in more pixels, from a camera that captures both."""
     passed: tuple[tuple[float, Decode], ...] = ()
     """The pictures that were passed over since the last frame, each with its seconds before this one."""
+    pixel_aspect: float = 1
+    """A pixel's width over its height. A camera may squeeze a 16:9 view into 352x288."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The rows and columns in which it looks right, and loses no detail."""
+        rows, columns = self.y.shape
+        return round(rows / min(self.pixel_aspect, 1)), round(columns * max(self.pixel_aspect, 1))
 
     def look_back(self) -> "Iterator[Frame]":
         """Make the frames that were passed over."""

@@ -156,3 +156,19 @@ def test_an_area_drawn_while_the_zones_need_checking_is_not_laid_on_the_old_view
     assert camera.see(*[elsewhere] * 50) == ("check_zones", True)
     camera.configure(privacy={"other": {"polygon": [[0, 0], [0.2, 0], [0, 0.2]]}}, **zones)
     assert camera.see(*[facing(0)] * 12) == WITHHELD
+
+
+@pytest.mark.parametrize(("across", "down"), [(0.7, 1), (1, 0.7)])
+@pytest.mark.parametrize("marked_before", [True, False], ids=["new", "stored while squeezed"])
+def test_areas_keep_their_ground_in_pixels_that_are_not_square(across, down, marked_before):
+    def squeezed(yaw_deg, marked=True):
+        return replace(scaled(facing(yaw_deg), across, down), pixel_aspect=down / across if marked else 1)
+
+    camera = Camera(**PRIVATE)
+    assert camera.see(*[squeezed(0, marked_before)] * 3) == SHOWN
+    camera = camera.restarted(**PRIVATE)
+    assert camera.see(*[squeezed(0)] * 3) == SHOWN
+    assert camera.see(*map(squeezed, [1, 2, 3, 4, 4, 4, 4])) == SHOWN
+    assert make_picture(squeezed(4), camera.report, camera.settings).shape[:2] == facing(0).y.shape
+    rows, columns = camera.pipeline.mask().shape
+    assert (abs(columns / rows - 4 / 3) < 0.02) == marked_before

@@ -76,6 +76,7 @@ class DecodedSource(LiveSource):
             stream = video_stream(container)
             if stream is None:
                 raise self._error("it sends no video that can be decoded")
+            self._converter.follow(stream)
             decoder = stream.codec_context
             decoder.thread_count = 1
             read = self._independent if decoder.name in INDEPENDENT else self._dependent

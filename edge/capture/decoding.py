@@ -1,5 +1,6 @@
 """From FFmpeg's containers and pictures to Frames."""
 
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import av
@@ -18,6 +19,8 @@ INDEPENDENT = {"mjpeg", "rawvideo"}
 
 _PLANAR = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (410, 411, 420, 422, 440, 444)} | {"gray"}
 _TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}
+_MOST_SQUEEZED = 3
+"""No camera goes further, so a pixel's shape beyond this is a fault in its header."""
 _COVER_ART = 0x400  # AV_DISPOSITION_ATTACHED_PIC
 
 Packet: TypeAlias = "av.Packet[Any]"
@@ -45,6 +48,13 @@ class Converter:
 
     def __init__(self) -> None:
         self._reformatter = VideoReformatter()
+        self._decoder: av.VideoCodecContext | None = None
+        self._overruling: Fraction | None = None
+
+    def follow(self, stream: av.VideoStream) -> None:
+        """Take the pixels' shape from this stream. The container's word on it overrules the codec's."""
+        self._decoder, told = stream.codec_context, stream.sample_aspect_ratio
+        self._overruling = told if told != self._decoder.sample_aspect_ratio else None
 
     def frame(self, picture: av.VideoFrame, t: float) -> Frame:
         quarters = round(-picture.rotation / 90)
@@ -59,7 +69,11 @@ class Converter:
             for plane in picture.planes
         )
         u, v = colour or (None, None)
-        return turn(Frame(y, u, v, t, full_range), quarters)
+        return turn(Frame(y, u, v, t, full_range, pixel_aspect=self._pixel_aspect()), quarters)
+
+    def _pixel_aspect(self) -> float:
+        aspect = float(self._overruling or (self._decoder and self._decoder.sample_aspect_ratio) or 1)
+        return aspect if 1 / _MOST_SQUEEZED <= aspect <= _MOST_SQUEEZED else 1
 
     def _to_planar(self, picture: av.VideoFrame, full_range: bool) -> tuple[av.VideoFrame, bool]:
         layout, reformat = picture.format, self._reformatter.reformat

@@ -141,6 +141,7 @@ class Recording(Source):
 
 def turn(frame: Frame, quarters: int) -> Frame:
     """Turn a frame clockwise."""
+    frame = replace(frame, pixel_aspect=1 / frame.pixel_aspect) if quarters % 2 else frame
     return _each_plane(frame, cv2.rotate, _TURNS[quarters % 4]) if quarters % 4 else frame
 
 

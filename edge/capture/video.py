@@ -54,6 +54,7 @@ class VideoFile(Recording):
         stream = video_stream(container)
         if stream is None:
             raise self._error("holds no video that can be decoded")
+        self._converter.follow(stream)
         return stream
 
     def _play(self) -> LazyFrames:

@@ -70,8 +70,10 @@ class View:
     def cover(self, areas: Iterable[Outline], rows: int, columns: int) -> Bytes:
         """A mask of this view, at the given size, of every pixel that the areas may touch."""
         mask = np.zeros((rows, columns), np.uint8)
+        lens = self.geometry.lens
+        margin = self.margin * max(columns, rows * lens.columns / lens.rows)  # The mask may be stretched.
         for area in areas:
-            fill(mask, self.outline(area) * (columns, rows), 0 if on_picture(area) else self.margin * columns)
+            fill(mask, self.outline(area) * (columns, rows), 0 if on_picture(area) else margin)
         return mask
 
     def settings_for(self, polygon: ArrayLike) -> dict[str, Any]:

@@ -26,6 +26,12 @@ def name_of(memory: Memory) -> int:
     return int(memory[_NAME][0]) if _NAME in memory else 0
 
 
+def _working_shape(frame: Frame) -> tuple[int, int]:
+    """Pixels are made square by shrinking the side that has more detail."""
+    (rows, columns), aspect = frame.y.shape, frame.pixel_aspect
+    return working_shape(round(rows / max(aspect, 1)), round(columns * min(aspect, 1)))
+
+
 class Home:
     def __init__(self, settings: Settings, build: Callable[[int, int], Stages]) -> None:
         self._settings, self._build = settings, build
@@ -51,12 +57,12 @@ class Home:
         return self.stages.registration.home_name if self.stages else None
 
     def expects(self, frame: Frame) -> bool:
-        return frame.y.shape == self._frame_shape
+        return frame.shape == self._frame_shape
 
     def stages_for(self, frame: Frame) -> Stages:
         """The stages that know this frame's ground, or else new ones."""
         if self.stages is None or not self.expects(frame):
-            self._frame_shape = frame.y.shape
+            self._frame_shape = frame.shape
             self.stages = self._choose(frame)
         registration, parked = self.stages.registration, self._parked is not None
         registration.adrift = parked or self._doubted
@@ -143,18 +149,18 @@ class Home:
             return self.stages
         if self.stages and self._parked is None and self._has_areas:
             self._parked = recalled or self.remember()
-        return self._build(*working_shape(*frame.y.shape))
+        return self._build(*_working_shape(frame))
 
     def _fits(self, stages: Stages, frame: Frame) -> bool:
         """Other proportions will do if they only stretch the view. Much coarser stages are a last resort."""
-        rows, columns = frame.y.shape
-        if stages.shape[1] <= working_shape(rows, columns)[1] / 2 and not self._has_areas:
+        wanted = _working_shape(frame)
+        if stages.shape[1] <= wanted[1] / 2 and not self._has_areas:
             return False
-        if abs(stages.shape[0] * columns / (stages.shape[1] * rows) - 1) < _SAME_PROPORTIONS:
-            return True
-        return stages.shape == working_shape(rows, columns) or stages.registration.recognises(
-            Reducer(*stages.shape)(frame)
-        )
+        # Releases before 0.3.0 took every pixel for a square, and their home views stay in those proportions.
+        for rows, columns in frame.shape, frame.y.shape:
+            if abs(stages.shape[0] * columns / (stages.shape[1] * rows) - 1) < _SAME_PROPORTIONS:
+                return True
+        return stages.shape == wanted or stages.registration.recognises(Reducer(*stages.shape)(frame))
 
     def _rebuilt(self, memory: Memory) -> Stages:
         """Raises ValueError if the memory is damaged."""

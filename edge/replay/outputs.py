@@ -85,12 +85,12 @@ class Poses(Output):
 class Render(Output):
     def _start(self, frame: Frame) -> None:
         fastest = self._settings.detector.max_fps
-        rows, columns = frame.y.shape
+        rows, columns = frame.shape
         self._film = film.Film(self.path, columns, rows, min(self._source.fps or fastest, fastest))
 
     def _add(self, frame: Frame, report: Report) -> None:
         picture = make_picture(frame, report, self._settings, mask=self._pipeline.mask())
-        self._film.add(withheld_picture(*frame.y.shape[::-1]) if picture is None else picture, frame.t)
+        self._film.add(withheld_picture(*frame.shape[::-1]) if picture is None else picture, frame.t)
 
     def _finish(self) -> None:
         self._film.close()

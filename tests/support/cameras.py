@@ -216,6 +216,7 @@ class RtspCamera(_Camera):
     """Its answer when asked for TCP: this, another status, or "udp" to name that transport regardless."""
     first_key_frame = 0
     """How many pictures it sends before one."""
+    pixel_aspect = Fraction(1)
     _SDP = (
         "v=0\r\no=- 0 0 IN IP4 127.0.0.1\r\ns=camera\r\nc=IN IP4 127.0.0.1\r\nt=0 0\r\n"
         "m=video 0 RTP/AVP 96\r\n"
@@ -277,6 +278,7 @@ class RtspCamera(_Camera):
         encoder = av.CodecContext.create("libx264", "w")
         encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, "yuv420p"
         encoder.time_base, encoder.gop_size, encoder.thread_count = Fraction(1, self.fps), self.fps, 1
+        encoder.sample_aspect_ratio = self.pixel_aspect
         encoder.options = {"preset": "ultrafast", "tune": "zerolatency", "crf": "18"}
         return encoder
 

@@ -29,7 +29,16 @@ def quarters(picture):
 
 
 def write_video(
-    path, frames, fps=10, *, codec="libx264", pixels="yuv420p", times=None, muxer=None, preset="ultrafast"
+    path,
+    frames,
+    fps=10,
+    *,
+    codec="libx264",
+    pixels="yuv420p",
+    times=None,
+    muxer=None,
+    preset="ultrafast",
+    aspect=None,
 ):
     """`frames` are Frames or BGR pictures, of one size. `times` gives each its own time."""
     with av.open(f"file:{path}", "w", options=muxer or {}) as container:
@@ -37,6 +46,8 @@ def write_video(
         stream = container.add_stream(codec, fps, options)
         encoder = stream.codec_context
         encoder.pix_fmt, encoder.time_base = pixels, TICK if times else Fraction(1, fps)
+        if aspect:
+            encoder.sample_aspect_ratio = aspect
         for index, frame in enumerate(frames):
             picture = av.VideoFrame.from_ndarray(
                 to_bgr(frame) if isinstance(frame, Frame) else frame, "bgr24"

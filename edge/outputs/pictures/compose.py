@@ -33,7 +33,7 @@ def make_picture(
         return None
     if frame.enlarge and max_width and max_width > frame.y.shape[1]:
         frame = frame.enlarge()
-    rows, columns = frame.y.shape
+    rows, columns = frame.shape
     width = min(columns, max_width or columns)
     picture = to_bgr(frame, (width, max(1, round(rows * width / columns))))
     if mask is not None:
@@ -69,7 +69,8 @@ def _black_out(picture: Bytes, frame: Frame, view: View, settings: Settings) -> 
     rows, columns = picture.shape[:2]
     cover = view.cover(settings.privacy.values(), rows, columns)
     # Scaling, and colour that neighbouring pixels share, carry a little of an area past its edge.
-    colour_spread = 1 if frame.u is None else columns / frame.u.shape[1]
+    coarsest = frame.y if frame.u is None else frame.u
+    colour_spread = max(rows / coarsest.shape[0], columns / coarsest.shape[1], 1)
     reach = 1 + math.ceil(1.5 * colour_spread)
     hidden = cv2.dilate(cover, np.ones((2 * reach + 1,) * 2, np.uint8))
     cv2.subtract(picture, picture, picture, hidden)

@@ -141,7 +141,7 @@ class ClipSegmenter:
 
 def _picture(moment: Moment) -> Bytes:
     """Nothing is drawn on it, or a replay would detect the drawing."""
-    rows, columns = moment.frame.y.shape
+    rows, columns = moment.frame.shape
     # A narrow strip stays long, since no source may be thinner than MIN_SIDE, and a clip is one in a replay.
     width = min(columns, round(columns * LONGEST_SIDE / max(rows, columns)))
     width = max(width, math.ceil(columns * MIN_SIDE / min(rows, columns)))

@@ -100,7 +100,7 @@ class EventLog:
     def _add(self, entry: Entry, moment: Moment | None) -> None:
         self._entries[entry.group].append(entry)
         if moment:
-            rows, columns = moment.frame.y.shape
+            rows, columns = moment.frame.shape
             width = max(1, THUMBNAIL_SIDE * columns // max(rows, columns))
             picture = make_picture(*moment, max_width=width, layers=())
             if picture is not None:
