@@ -1,5 +1,8 @@
 """A reload loses no privacy area and no event. The real command, with a camera and a broker on loopback."""
 
+import gc
+import weakref
+
 import pytest
 
 from edge.errors import InputError
@@ -11,8 +14,9 @@ from tests.support.broker import Broker, free_port
 from tests.support.cameras import MjpegCamera
 from tests.support.daemon import ROOT, Running, run_daemon
 from tests.support.following import PANE
-from tests.support.page import Site, decode
+from tests.support.page import Site, decode, serving
 from tests.support.secret import PRIVATE, facing, shows_window
+from tests.support.stage import Stage
 from tests.support.waiting import until
 
 RECORD = {"key": ["privacy", "pane", "polygon"], "value": PANE, "was": None}
@@ -93,3 +97,12 @@ def test_events_wait_through_reloads_for_the_one_that_mends_the_password(tmp_pat
     events = listener.events(type="camera")
     assert len({event["id"] for event in events}) == 3
     assert events[0]["delayed"]
+
+
+def test_a_daemon_that_served_its_page_is_freed(tmp_path):
+    with serving(Stage(), tmp_path, "recording.enabled=true") as site:
+        assert site.get("/still.jpg").status == 200
+        control = weakref.ref(site.witness.control)
+    del site
+    gc.unfreeze()
+    until(lambda: gc.collect() >= 0 and control() is None, "the daemon to be freed", timeout_s=20)

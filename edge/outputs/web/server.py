@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from aiohttp import web
+from aiohttp import web, web_app
 
 MAX_CONNECTIONS = 64
 IDLE_S = 30
@@ -66,6 +66,7 @@ class Server:
         for connection in protocols.connections:
             _drop(connection)
         await runner.cleanup()
+        _forget_applications()
 
     def _accept(self, protocols: web.Server) -> web.RequestHandler:
         # A timer, because the connection counts only after the callbacks that are about to be queued.
@@ -78,6 +79,12 @@ class Server:
         idle = [one for one in open_ones if one not in self._in_use]
         for connection in idle[: max(0, len(open_ones) - MAX_CONNECTIONS)]:
             _drop(connection)
+
+
+def _forget_applications() -> None:
+    """aiohttp's private cache of middleware would keep a stopped page, and its whole daemon, alive."""
+    if cache := getattr(web_app, "_cached_build_middleware", None):
+        cache.cache_clear()
 
 
 def _drop(connection: web.RequestHandler) -> None:
