@@ -172,3 +172,32 @@ def test_areas_keep_their_ground_in_pixels_that_are_not_square(across, down, mar
     assert make_picture(squeezed(4), camera.report, camera.settings).shape[:2] == facing(0).y.shape
     rows, columns = camera.pipeline.mask().shape
     assert (abs(columns / rows - 4 / 3) < 0.02) == marked_before
+
+
+def test_nor_is_one_drawn_after_a_turn_that_was_not_followed():
+    camera = at_home(**OFF)
+    camera.see(facing(20))
+    camera.configure(privacy={"other": {"polygon": [[0, 0], [0.2, 0], [0, 0.2]]}}, **OFF)
+    assert camera.see(*[facing(0)] * 12) == WITHHELD
+    camera = at_home(**OFF)
+    camera.configure(**PRIVATE, **OFF)
+    assert camera.see(facing(0)) == SHOWN
+
+
+@pytest.mark.parametrize("following", [{}, OFF], ids=["followed", "not followed"])
+@pytest.mark.parametrize(
+    "frame",
+    [turn(facing(0), 2), flip(facing(0), True, False), scaled(widescreen(facing(0)), 1, 180 / 135)],
+    ids=["180", "mirrored", "cropped and stretched"],
+)
+def test_a_camera_that_reframes_its_own_picture_at_the_same_size_uncovers_nothing(following, frame):
+    camera = at_home(**PRIVATE, **following)
+    assert (
+        camera.restarted(**PRIVATE, **following).see(*[frame] * 50) == camera.see(*[frame] * 50) == WITHHELD
+    )
+
+
+def test_a_stretched_room_does_not_pass_for_the_same_outlines_in_another_light():
+    camera, frame = Camera(**PRIVATE), sim.Scene(seed=4).frame(0)
+    assert camera.see(frame, frame) == SHOWN
+    assert camera.see(scaled(widescreen(frame), 1, 4 / 3)) == ("ok", False)

@@ -50,7 +50,7 @@ class Registration:
         self._view = View.at(self._window.geometry, HOME)
         self._scene_areas: list[Outline] = []
         self._edits = self._keys_seen = 0
-        self._was_resting, self._blurred = True, 0.0
+        self._looking, self._was_resting, self._blurred = True, True, 0.0
         self.adrift = False
         """Set while the areas belong to a home view that this mosaic knows nothing of."""
         self.sealed = False
@@ -85,7 +85,7 @@ class Registration:
         return self._former is not None and bool(self._scene_areas)
 
     @property
-    def astray(self) -> bool:
+    def _astray(self) -> bool:
         """Whether the present view cannot be related to the one that the areas were drawn on."""
         return self._checking or self._tracker.lost
 
@@ -135,14 +135,14 @@ class Registration:
         # With following off, a head that is away from home is still followed back. At home, the picture
         # is checked only if a privacy area depends on it.
         away = tracker.pose is not HOME or self._former is not None
-        tracker.follows = self._enabled or away
-        looking = tracker.follows or self._private_scenery or tracker.restarting or not tracker.keyframes.keys
-        tracker.update(self._picture if looking else None, t, closely=self.wary)
+        tracker.follows, tracker.guarded = self._enabled or away, self._private_scenery
+        self._looking = tracker.follows or tracker.guarded or tracker.restarting or not tracker.keyframes.keys
+        tracker.update(self._picture if self._looking else None, t, closely=self.wary)
         if tracker.afresh:
             self._begin_again(last_pose)
         revised = self._follow(occupants)
         placed, lost = tracker.doubt is None or not tracker.follows, tracker.lost and tracker.follows
-        checking = self.adrift or self.astray
+        checking = self.adrift or self._astray
         view = self._look(sure=tracker.verified and not checking)
         warp = window.warp
         picture, seen = warp.to_window(picture)
@@ -194,7 +194,7 @@ class Registration:
     def confirm(self, *, anew: bool = False) -> None:
         """The zones are right as the camera now points. If they needed checking, this view becomes home."""
         tracker, lens = self._tracker, self._window.geometry.lens
-        if not (anew or self.astray):
+        if not (anew or self._astray):
             return
         self._former = None
         tracker.forget_former()
@@ -240,10 +240,17 @@ class Registration:
 
     def recognises(self, picture: Bytes) -> bool:
         """Whether a (3, rows, columns) picture shows, beyond doubt, just what the camera showed before."""
-        keyframes, pose = self._tracker.keyframes, self._tracker.pose
-        pyramid = ImagePyramid.of(picture[0])
-        return (
-            bool(keyframes.keys) and Stillness(keyframes, pyramid, pose, 0, False, False).witness[0] >= STRONG
+        return bool(self._tracker.keyframes.keys) and self._stillness(picture).witness[0] >= STRONG
+
+    def knows_place(self) -> bool:
+        """Whether what is drawn on the last picture lands on the ground that it shows."""
+        if self._astray:
+            return False
+        return self._looking or self._picture is None or self._stillness(self._picture).upheld(None)
+
+    def _stillness(self, picture: Bytes) -> Stillness:
+        return Stillness(
+            self._tracker.keyframes, ImagePyramid.of(picture[0]), self._tracker.pose, 0, True, False
         )
 
     def _bearings(self) -> Bearings | None:

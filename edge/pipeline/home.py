@@ -72,7 +72,9 @@ class Home:
     def configure(self, settings: Settings) -> None:
         old, self._settings = self._settings, settings
         drawn = set(settings.privacy.values()) - set(old.privacy.values())
-        astray = self.stages and self.stages.registration.astray and not all(map(on_picture, drawn))
+        astray = (
+            not all(map(on_picture, drawn)) and self.stages and not self.stages.registration.knows_place()
+        )
         if drawn and (self._parked is not None or astray):
             # It was drawn on another view, so that even finding the home view would not place it.
             self.lose()

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
+import numpy as np
+
 from edge.pantilt.pose.align import FAIR, GOOD, STRONG, Keyframe, Match
 from edge.pantilt.pose.geometry import Pose
 from edge.pantilt.pose.keyframes import LOOKS, KeyframeMap, best
@@ -14,6 +17,8 @@ TRACE = 0.12
 """Support that a different scene does not reach by chance."""
 CREEP_PX = 2.5
 SUDDEN_ZOOMS = (1.15, 1 / 1.15, 1.32, 1 / 1.32)
+REFRAMINGS = ((-1, 1), (1, -1), (-1, -1), (1, 3 / 4), (1, 4 / 3), (3 / 4, 1), (4 / 3, 1))
+"""Factors across and down: the mirrors, and the changes between 4:3 and 16:9 that a scaler can hide."""
 
 
 def locate(
@@ -40,6 +45,21 @@ def locate(
         return match
     closer = best(aligner.align(key, pyramid, hint.pose) for key in keyframes.near(hint.pose, LOOKS))
     return best([match, closer]) or hint
+
+
+def reframed(keyframes: KeyframeMap, pyramid: ImagePyramid, pose: Pose) -> bool:
+    """Whether this is the view from that pose, mirrored or stretched.
+
+    It would pass for a turn, since furniture is symmetric, or for the same outlines in another light.
+    """
+    size = pyramid.smooth.shape[::-1]
+    middle = (np.array(size) - 1) / 2
+    for factors in REFRAMINGS:
+        matrix = np.column_stack([np.diag(factors), middle * (1 - np.array(factors))])
+        undone = ImagePyramid(np.asarray(cv2.warpAffine(pyramid.smooth, matrix, size), np.uint8))
+        if Stillness(keyframes, undone, pose, 0, True, False).witness[0] >= GOOD:
+            return True
+    return False
 
 
 @dataclass

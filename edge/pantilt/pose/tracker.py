@@ -14,7 +14,7 @@ import numpy as np
 
 from edge.frame import Bytes
 from edge.pantilt.pose.align import GOOD, STRONG, Keyframe, Match
-from edge.pantilt.pose.evidence import Stillness, locate
+from edge.pantilt.pose.evidence import TRACE, Stillness, locate, reframed
 from edge.pantilt.pose.geometry import HOME, Correction, Lens, Pose
 from edge.pantilt.pose.keyframes import SAME_PLACE, KeyframeMap
 from edge.pantilt.pose.pyramid import ImagePyramid
@@ -66,6 +66,9 @@ class PoseTracker:
         self.resting = True
         self.follows = True
         """If not, a camera that has moved is in doubt until it comes back."""
+        self.guarded = False
+        """Whether a wrong pose would uncover a privacy area, which is worth some further checks."""
+        self._former_pose = HOME
         self.correction: Correction | None = None
         self.afresh = False
         """Whether the last update changed to another map."""
@@ -166,6 +169,8 @@ class PoseTracker:
             self.keyframes.use(key, self._t)
         if support >= STRONG:
             return self._stay(verified=True)
+        if max(support, held) < TRACE and self._reframed(self.keyframes, pyramid, self.pose):
+            return self._miss(frame)
         if stillness.crowded and self._t - self._crowded_at < RECHECK_S and stillness.upheld(None):
             return self._stay(verified=True)
         match = self._locate(pyramid, self.pose) if pyramid.detail >= BLANK else None
@@ -180,6 +185,9 @@ class PoseTracker:
                 # Even a fresh look did not help.
                 self._crowded_at = self._t
         return self._stay(verified=True)
+
+    def _reframed(self, keyframes: KeyframeMap, pyramid: ImagePyramid, pose: Pose) -> bool:
+        return self.guarded and pyramid.detail >= BLANK and reframed(keyframes, pyramid, pose)
 
     def _explain(self, frame: Keyframe, keys: list[Keyframe], elapsed: float) -> None:
         """Nothing here matches. That is a movement only if both pictures had something to match."""
@@ -285,7 +293,8 @@ class PoseTracker:
         if self.lost:
             self._last = None
         if self.follows and self._t - self.doubt.lit_since >= AFRESH_AFTER_S:
-            self.former = self.former or self.keyframes
+            if not self.former:
+                self.former, self._former_pose = self.keyframes, self.pose
             self.former.shelve()
             self._restart()
             frame.pose = HOME
@@ -302,7 +311,7 @@ class PoseTracker:
     def _seek_former(self, former: KeyframeMap, frame: Keyframe, elapsed: float) -> None:
         self._sought_at = self._t
         match = former.search(frame.pyramid) if frame.pyramid.detail >= BLANK else None
-        if match is None or not match.widespread:
+        if match is None or not match.widespread or self._reframed(former, frame.pyramid, self._former_pose):
             former.shelve()
             return
         self.keyframes, self.former, self.verified, self.resting = former, None, False, True
