@@ -31,7 +31,7 @@ def camera_address(settings: SourceSettings) -> str:
         valid = False
     if not valid:
         raise InputError(
-            f"{shown(typed)}: the address needs a host, after an @ if it has a login, "
+            f"{shown(typed)}: the address needs a host, after an at sign if it has a login, "
             "and any port must be 1 to 65535"
         )
     return url

@@ -12,6 +12,7 @@ import pytest
 from edge.capture import SourceError, open_source
 from edge.capture.address import camera_address
 from edge.errors import InputError
+from edge.runtime.redact import redact
 from edge.settings.source import Source
 from tests.support.cameras import MjpegCamera, RtspCamera
 from tests.support.videos import chart, quarters, write_video
@@ -162,12 +163,19 @@ def test_a_password_works_as_typed_and_escaped(camera, password):
 
 
 @pytest.mark.parametrize(
-    "url", ["rstp://a:hidden@127.0.0.1/", "rtsp://a:hidden@", "http://a:hidden@127.0.0.1:99999"]
+    "url",
+    [
+        "rstp://a:hidden@127.0.0.1/",
+        "rtsp://a:hidden@",
+        "http://a:hidden@127.0.0.1:99999",
+        "rtsp://127.0.0.1:0/",
+    ],
 )
 def test_an_impossible_address_is_refused_at_once(url):
     with pytest.raises(InputError, match="address") as caught:
         watch(url)
     assert "hidden" not in str(caught.value)
+    assert redact(str(caught.value)) == str(caught.value), "the log and the terminal show all of it"
 
 
 def test_the_password_may_be_in_a_file_or_a_systemd_credential(camera, tmp_path, monkeypatch):
