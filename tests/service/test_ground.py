@@ -11,6 +11,7 @@ from edge.outputs.contract import Output
 from edge.outputs.pictures import make_picture
 from edge.pipeline.pipeline import Pipeline
 from edge.service import changes, recall
+from edge.service.ledger import Ledger
 from tests.support.following import PANE
 from tests.support.secret import PRIVATE, facing, shows_window
 from tests.support.stage import Stage, watching
@@ -199,3 +200,12 @@ def test_a_memory_with_which_alone_detection_fails_is_set_aside(tmp_path, failin
         monkeypatch.setattr(recall, "TRIAL_S", 0)
         until((tmp_path / "memory.npz.damaged").exists)
         assert not shows_window(witness.pictures[-1])
+
+
+def test_an_area_drawn_on_a_replay_is_not_laid_on_the_cameras_view(tmp_path):
+    assert outcome(tmp_path, 0, IN_THE_FILE) == SHOWN
+    replay = Ledger(tmp_path, None, False, None)
+    replay.ground = changes.Ground(home=1)
+    replay.note_records([{"key": ["privacy", "other", "polygon"], "value": PANE, "was": None}])
+    replay.close()
+    assert outcome(tmp_path, 0, IN_THE_FILE) == WITHHELD
