@@ -91,6 +91,6 @@ def test_any_size_of_picture_is_taken(shape):
 def test_an_occupant_in_the_dark_does_not_keep_every_frame_analysed(monkeypatch):
     scene = Scene(Person(at=1, place=DOOR).walk(SOFA).sit(20), Darkness(8, 20), seconds=15, fps=5)
     watch, measured = Watch(between(scene, 0, 11)), []
-    monkeypatch.setattr("edge.pipeline.pipeline.measure", lambda luma: measured.append(luma) or measure(luma))
+    monkeypatch.setattr("edge.pipeline.analysis.measure", lambda luma: measured.append(luma) or measure(luma))
     assert watch.feed(between(scene, 11)).last.zones["all"].occupancy
     assert 0 < len(measured) <= 5

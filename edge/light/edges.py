@@ -23,7 +23,7 @@ _LEAST_STEP = 0.17
 _NOISE_MARGIN = 4
 _AROUND = np.ones((3, 3), np.uint8)
 _LEVELS = np.arange(256, dtype=np.float32)
-_LOG = np.round(UNITS * np.log(1 + _LEVELS / _FLOOR)).astype(np.uint8)
+LOG = np.round(UNITS * np.log(1 + _LEVELS / _FLOOR)).astype(np.uint8)
 
 
 def compare(half: Bytes, half_reference: Bytes, gain: float, valid: Bytes, *, warped: bool = False) -> Bytes:
@@ -34,8 +34,8 @@ def compare(half: Bytes, half_reference: Bytes, gain: float, valid: Bytes, *, wa
     strength, kind = np.empty_like(valid), np.empty_like(valid)
     logs = np.empty((2, half.shape[0] + 2, half.shape[1] + 2), np.uint8)
     # What the camera clips now is clipped in the reference too, so that glare removes no edges.
-    _take_logs(half, round(gain * 256), 255, _LOG, logs[0])
-    _take_logs(half_reference, 256, min(255, round(gain * 255)), _LOG, logs[1])
+    _take_logs(half, round(gain * 256), 255, LOG, logs[0])
+    _take_logs(half_reference, 256, min(255, round(gain * 255)), LOG, logs[1])
     if warped:
         # An edge that has only shifted or softened is no change: let the reference meet the picture
         # as far as its own neighbourhood reaches.

@@ -10,9 +10,33 @@ if TYPE_CHECKING:
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in fractions of the present view."""
-EventType = Literal["occupancy", "motion", "visible", "tamper", "dark", "tracking", "camera"]
+EventType = Literal[
+    "occupancy", "motion", "count", "crossing", "visible", "tamper", "dark", "tracking", "camera"
+]
 STILL_THERE = "still there after a restart"
 """The reason of an "on" that is no news: it only restores what was known before."""
+ANOTHER = "someone else came in"
+"""The reason of a count that rises in a zone that is occupied already."""
+
+
+def rounded(box: Box) -> list[float]:
+    return [round(side, 3) for side in box]
+
+
+@dataclass(frozen=True)
+class TrackView:
+    """Something being followed, as far as it is in view."""
+
+    id: int
+    box: Box
+    confirmed: bool
+    still_s: float
+    size: float = 0
+    """As `min_size` measures it."""
+    label: str = "unknown"
+
+    def as_json(self) -> dict[str, Any]:
+        return {"id": self.id, "label": self.label, "size": round(self.size, 5), "box": rounded(self.box)}
 
 
 @dataclass(frozen=True)
@@ -24,18 +48,27 @@ class Event:
     t: float
     zone: str | None = None
     reason: str = ""
-    boxes: tuple[Box, ...] = ()
+    tracks: tuple[TrackView, ...] = ()
     lasted_s: float | None = None
     """How long the cause had persisted or, for an "off", how long the state had been on."""
+    count: int | None = None
+    line: str | None = None
+
+    @property
+    def boxes(self) -> tuple[Box, ...]:
+        return tuple(track.box for track in self.tracks)
 
     def as_json(self) -> dict[str, Any]:
         fields = {
             "type": self.type,
             "zone": self.zone,
+            "line": self.line,
             "state": self.state,
+            "count": self.count,
             "t": round(self.t, 3),
             "reason": self.reason,
-            "boxes": [[round(side, 3) for side in box] for box in self.boxes],
+            "boxes": list(map(rounded, self.boxes)),
+            "tracks": [track.as_json() for track in self.tracks] or None,
             "lasted_s": None if self.lasted_s is None else round(self.lasted_s, 1),
         }
         return {name: value for name, value in fields.items() if value is not None}
@@ -48,16 +81,7 @@ class ZoneState:
     visible: bool = True
     available: bool = True
     """False while the camera cannot tell where the zone is."""
-
-
-@dataclass(frozen=True)
-class TrackView:
-    """Something being followed, as far as it is in view."""
-
-    id: int
-    box: Box
-    confirmed: bool
-    still_s: float
+    count: int = 0
 
 
 @dataclass(frozen=True)
@@ -67,6 +91,7 @@ class Rejection:
     t: float
     reason: str
     box: Box | None = None
+    track: TrackView | None = None
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,7 @@ class Registration:
         self._edits += self._private != tuple(settings.privacy.values())
         self._private = tuple(settings.privacy.values())
         areas = [*self._zones, *settings.ignore.values(), *self._private]
+        areas += [line.outline for line in settings.lines.values()]
         self._scene_areas = [area for area in areas if not on_picture(area)]
         self._overlays = [area for area in areas if on_picture(area)]
         self._budget = int(settings.pantilt.memory_mb * 1e6)

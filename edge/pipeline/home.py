@@ -136,7 +136,9 @@ class Home:
     @property
     def _has_areas(self) -> bool:
         settings = self._settings
-        return bool(settings.privacy or settings.zones) or not all(map(on_picture, settings.ignore.values()))
+        return bool(settings.privacy or settings.zones or settings.lines) or not all(
+            map(on_picture, settings.ignore.values())
+        )
 
     def _choose(self, frame: Frame) -> Stages:
         recalled, self._recalled = self._recalled, None

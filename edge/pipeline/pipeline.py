@@ -1,4 +1,4 @@
-"""One frame in, a report out. The only place that knows the order of the stages.
+"""One frame in, a report out.
 
 It does no I/O and reads no clock, so a replay decides exactly what the daemon would have.
 One thread owns a Pipeline; a Report may go to any thread.
@@ -10,31 +10,25 @@ from dataclasses import replace
 import numpy as np
 
 from edge.background import create_model
-from edge.background.cleanup import clean
 from edge.background.driver import Driver
-from edge.frame import Bytes, Frame, Timing
+from edge.frame import Bytes, Frame
 from edge.kernels.reduce import Reducer
 from edge.light import reference
-from edge.light.exposure import Exposure, measure
 from edge.light.health import Condition
-from edge.light.stage import Window
-from edge.occupancy.events import Box, Rejection, Report
+from edge.occupancy.events import Box, Report
+from edge.occupancy.layout import Layout
+from edge.occupancy.reporter import Reporter
 from edge.pantilt import registration
 from edge.pantilt.panorama import Panorama
-from edge.pantilt.registration import RegisteredFrame
+from edge.pipeline import outlook
+from edge.pipeline.analysis import analyse
 from edge.pipeline.home import Home
 from edge.pipeline.scheduler import Outlook
 from edge.pipeline.stages import Memory, Stages
-from edge.presence.layout import Layout
-from edge.presence.reporter import Reporter
 from edge.settings.schema import Settings
+from edge.tracking import template
 
 __all__ = ["Memory", "Pipeline", "Report", "warm_up"]
-
-# After a longer gap between frames, nothing is assumed to have been seen in between.
-_LONGEST_STEP_S = 1.5
-_SMEARING_SPEED = 100
-"""In pixels a second. A picture smeared by a faster turn is looked at, but nothing is learned from it."""
 
 
 class Pipeline:
@@ -71,13 +65,14 @@ class Pipeline:
         ):
             scheduler.glance(luma, stages.light.boost)
         if self._report is None or self._thorough(stages) or scheduler.due(t):
-            report = self._report = self._analyse(stages, frame, scheduler.analyse(t), raining)
-            crowded = stages.presence.crowded
-            scheduler.expect(t, _outlook(stages), self._harmless(stages, crowded), crowded=crowded)
+            report = self._report = analyse(
+                stages, self._reporter, frame, scheduler.analyse(t), raining=raining
+            )
+            self._expect(stages, t)
         else:
             report = self.standing(t)
         if not (self._thorough(stages) or stages.rain.falling(t)):
-            scheduler.rest(t, stages.presence.quickest_s)
+            scheduler.rest(t, min(zone.rules.confirm_after_s for zone in self._reporter.zones.values()))
         return report
 
     def standing(self, t: float) -> Report:
@@ -101,91 +96,26 @@ class Pipeline:
     def _thorough(self, stages: Stages) -> bool:
         return self._every_frame or stages.registration.wary
 
-    def _harmless(self, stages: Stages, crowded: bool) -> list[Box]:
-        """Where a change can turn nothing more on."""
+    def _expect(self, stages: Stages, t: float) -> None:
+        """Tell the scheduler what is left open, and where a change can turn nothing more on."""
+        tracks, zones = outlook.in_sight(stages.tracks), self._reporter.zones
+        off, crowded = outlook.waiting(zones), outlook.crowded(tracks) and not self._settings.lines
+        harmless: list[Box] = [(0, 0, 1, 1)]
         # Under a privacy area, the least turn of the camera matters.
         if self._settings.privacy:
-            return []
-        if crowded and not stages.presence.waiting:
-            return [(0, 0, 1, 1)]
-        return [box for box in stages.in_view(stages.presence.reaches(stages.layout)) if box]
-
-    def _analyse(self, stages: Stages, frame: Frame, timing: Timing, raining: bool) -> Report:
-        t, dt, picture = timing.t, timing.dt, stages.reduce.finish(frame)
-        # The rain filter blends two frames, and the camera may have turned between them.
-        raw = Reducer(*stages.shape)(frame) if raining else None
-        exposure = measure(picture[0])
-        stages.scheduler.noise = exposure.noise
-        condition = stages.health.judge(exposure, t, dt)
-        damaged = condition is Condition.DAMAGED
-        registered = (
-            _unsure(stages.registered) if damaged and stages.registered else stages.place(picture, t, raw)
-        )
-        if registered.speed or not registered.placed or damaged:
-            stages.scheduler.alert(t)
-        if registered.speed and registered.placed:
-            stages.health.note_turn(exposure)
-        stages.presence.cell_watch.pass_time(dt)
-        rejections = [Rejection(t, "rain or snow")] if raining else []
-        if condition is Condition.CLEAR and registered.placed:
-            rejections += self._detect(stages, registered, exposure, timing)
-        else:
-            stages.mask = np.zeros_like(registered.seen)
-            stages.presence.look_away(dt, out_of_view=condition is Condition.CLEAR)
-            rejections += [Rejection(t, condition.value)] if damaged else []
-        tracks = stages.presence.tracker.tracks
-        return self._reporter.report(
-            t, tracks, stages.health, registered, stages.layout.visible, stages.in_view, tuple(rejections)
-        )
-
-    def _detect(
-        self, stages: Stages, registered: RegisteredFrame, exposure: Exposure, timing: Timing
-    ) -> list[Rejection]:
-        t, dt = timing.t, min(timing.dt, _LONGEST_STEP_S)
-        planes, layout, presence = stages.registration.planes, stages.layout, stages.presence
-        light, model, held = stages.known, planes("model"), stages.held
-        sharp = registered.speed <= _SMEARING_SPEED * timing.interval
-        still = not presence.moving
-        scene = Window(
-            registered.picture, layout.watched, layout.watched_cells, held, registered.warped, sharp, still
-        )
-        lit = stages.light.relight(light, scene, exposure, timing)
-        if lit is None or lit.switched:
-            stages.scheduler.alert(t)
-        if lit is None:
-            if stages.mask is None or registered.speed or stages.mask.shape != held.shape:
-                stages.mask = np.zeros_like(held)
-            return [Rejection(t, "a sudden change, passed over in case the frame was damaged")]
-        if lit.reseed is not None:
-            stages.driver.forget(model, lit.reseed)
-        frozen = held | layout.unwatched
-        mask = stages.driver.step(
-            model, lit.picture, light.reference, layout.watched, frozen, dt if sharp else 0
-        )
-        # While the light jumps the mask is unsure, and those at rest are known to be where they were.
-        keep_hold = lit.switched and presence.at_rest
-        verdict = presence.step(planes("presence"), lit, clean(mask), held, registered, layout, dt)
-        if not keep_hold:
-            held &= layout.unwatched
-            held |= verdict.hold
-        if sharp:
-            stages.light.learn(light, lit, held, layout.unwatched, t)
-        if sharp and verdict.absorb is not None:
-            absorb = verdict.absorb & layout.watched & ~held
-            stages.light.absorb(light, lit.picture, absorb)
-            stages.driver.forget(model, absorb)
-        stages.mask = verdict.mask
-        stages.health.note_foreground(verdict.share, t)
-        self._changes += lit.rebased
-        boxes = stages.in_view([box for _, box in verdict.rejected])
-        rejections = [
-            Rejection(t, reason, box) for (reason, _), box in zip(verdict.rejected, boxes, strict=True)
-        ]
-        return [*rejections, Rejection(t, "the light was switched")] if lit.switched else rejections
+            harmless = []
+        elif off or not crowded:
+            harmless = [box for box in stages.in_view(outlook.reaches(tracks, off, stages.layout)) if box]
+        ahead = Outlook.WATCHING
+        if stages.health.condition is Condition.CLEAR and not all(map(outlook.settled, tracks)):
+            ahead = Outlook.DECIDING
+        elif stages.health.steady and not (stages.tracks or any(zone.on for zone in zones.values())):
+            ahead = Outlook.EMPTY
+        stages.scheduler.expect(t, ahead, harmless, crowded=crowded)
 
     def _build(self, rows: int, columns: int) -> Stages:
         self._report = None
-        return Stages(self._settings, self._driver, self._reporter.zones, rows, columns)
+        return Stages(self._settings, self._driver, rows, columns)
 
     @property
     def _stages(self) -> Stages | None:
@@ -197,7 +127,7 @@ class Pipeline:
         if (old.method, old.options) != (new.method, new.options):
             self._driver = _driver(settings)
         self.home.configure(settings)
-        self._reporter.configure(settings, stages.presence.tracker.tracks if stages else [])
+        self._reporter.configure(settings)
         if stages:
             stages.registration.configure(settings)
             stages.layout = Layout(settings, stages.registration)
@@ -206,7 +136,7 @@ class Pipeline:
             if stages.driver is not self._driver:
                 stages.use(self._driver)
             if (settings.ignore, settings.privacy) != (self._settings.ignore, self._settings.privacy):
-                stages.presence.cell_watch.distrust()
+                stages.tracking.history.distrust()
         self._settings, self._report = settings, None
 
     def relearn(self) -> None:
@@ -221,8 +151,8 @@ class Pipeline:
         self._reporter.clear("cleared by a command")
         self._report = None
         if stages := self._stages:
-            stages.presence.tracker.tracks.clear()
-            stages.presence.cell_watch.distrust()
+            stages.tracks.clear()
+            stages.tracking.history.distrust()
             stages.light.forget(stages.known, stages.held)
 
     def confirm_zones(self) -> None:
@@ -233,8 +163,8 @@ class Pipeline:
     def mask(self) -> Bytes:
         """The last frame's foreground in its view, at the working size; above 127 is foreground."""
         stages = self._running()
-        assert stages.mask is not None
-        return stages.registration.to_view(stages.mask)
+        assert stages.feedback.foreground is not None
+        return stages.registration.to_view(stages.feedback.foreground)
 
     def background(self) -> Bytes:
         """The empty scene in the last frame's view, as (3, rows, columns) of Y, U and V."""
@@ -261,6 +191,7 @@ class Pipeline:
         return hash(
             (
                 self._changes,
+                self._stages.rebases,
                 self._stages.registration.version,
                 self._stages.scheduler.analysed_at if occupied else 0,
             )
@@ -275,22 +206,11 @@ class Pipeline:
         self.home.recall(memory, elapsed_s)
 
 
-def _outlook(stages: Stages) -> Outlook:
-    if stages.health.condition is Condition.CLEAR and stages.presence.undecided:
-        return Outlook.DECIDING
-    return Outlook.EMPTY if stages.presence.empty and stages.health.steady else Outlook.WATCHING
-
-
 def _told_at(t: float, reports: list[Report]) -> Report:
     """The last report with the news of them all, none of it back-dated."""
     events = tuple(replace(event, t=t) for report in reports for event in report.events)
     rejections = tuple(rejection for report in reports for rejection in report.rejections)
     return replace(reports[-1], events=events, rejections=rejections)
-
-
-def _unsure(registered: RegisteredFrame) -> RegisteredFrame:
-    """The last sight, for a frame that was not placed: the camera may have moved since."""
-    return replace(registered, view=replace(registered.view, sure=False))
 
 
 def _driver(settings: Settings) -> Driver:
@@ -306,4 +226,5 @@ def warm_up(settings: Settings) -> None:
         luma[20:90, : 10 * number] = 10
         pipeline.process(Frame(luma, None, None, number / 4, full_range=False))
     reference.warm_up()
+    template.warm_up()
     registration.warm_up()

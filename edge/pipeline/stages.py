@@ -1,6 +1,6 @@
 """The pipeline's stages for one size of picture, and what they keep from one start to the next."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,15 @@ from edge.light.health import CameraHealth
 from edge.light.rain import RainFilter
 from edge.light.stage import Light
 from edge.occupancy.events import Box
+from edge.occupancy.layout import Layout
 from edge.pantilt.registration import RegisteredFrame, Registration
+from edge.pipeline.feedback import Feedback
 from edge.pipeline.scheduler import Scheduler
-from edge.presence import cells, occupants
-from edge.presence.boxes import Rect
-from edge.presence.layout import Layout
-from edge.presence.stage import Presence
-from edge.presence.zones import ZoneWatch
 from edge.settings.schema import Settings
+from edge.tracking import cells, stored
+from edge.tracking.boxes import Rect
+from edge.tracking.stage import Needs, Tracking
+from edge.tracking.track import Track
 
 Memory = dict[str, NDArray[Any]]
 _HELD = (Plane("held", carried=True),)
@@ -33,9 +34,7 @@ _TRUSTED_STOP_S = 600
 
 
 class Stages:
-    def __init__(
-        self, settings: Settings, driver: Driver, zones: Mapping[str, ZoneWatch], rows: int, columns: int
-    ) -> None:
+    def __init__(self, settings: Settings, driver: Driver, rows: int, columns: int) -> None:
         self.shape = rows, columns
         self.reduce = Reducer(rows, columns)
         self.rain = RainFilter()
@@ -44,17 +43,21 @@ class Stages:
         self.layout = Layout(settings, self.registration)
         self.driver = driver
         self.registered: RegisteredFrame | None = None
-        self.mask: Bytes | None = None
-        self._zones = zones
+        self.feedback = Feedback()
+        self.rebases = 0
         self.forget()
 
     def forget(self) -> None:
         """Drop all that was learned, except where the camera points."""
-        self.health, self.light, self.presence = CameraHealth(), Light(), Presence(self._zones)
+        self.health, self.light, self.tracking = CameraHealth(), Light(), Tracking()
         self.registration.declare("light", light.PLANES)
         self.registration.declare("presence", cells.PLANES)
         self.registration.declare("held", _HELD)
         self.use(self.driver)
+
+    @property
+    def tracks(self) -> list[Track]:
+        return self.tracking.tracker.tracks
 
     @property
     def known(self) -> light.Known:
@@ -73,10 +76,10 @@ class Stages:
 
     def place(self, picture: Bytes, t: float, raw: Bytes | None) -> RegisteredFrame:
         """Move the window to where the picture looks, and keep the tracks on their ground."""
-        origin, tracks = self._origin, self.presence.tracker.tracks
-        places = np.array([track.box.shifted(*origin).centre for track in tracks if track.counted])
+        origin, tracks = self._origin, self.tracks
+        places = np.array([box.shifted(*origin).centre for box in self.feedback.occupants])
         registered = self.registered = self.registration.place(
-            picture, t, self.mask, places.reshape(-1, 2), raw
+            picture, t, self.feedback.foreground, places.reshape(-1, 2), raw
         )
         self.layout.update(registered)
         if registered.afresh:
@@ -89,6 +92,7 @@ class Stages:
                 corners = corners + self.registration.to_window(middle) - middle
                 (left, top), (right, bottom) = np.sort(corners, axis=0).tolist()
                 track.move_to(Rect(left, top, max(right, left + 1), max(bottom, top + 1)))
+                track.template = None if registered.revised else track.template
         return registered
 
     def in_view(self, boxes: Sequence[Rect]) -> list[Box | None]:
@@ -101,11 +105,11 @@ class Stages:
         return [(x0, y0, x1, y1) if x0 < x1 and y0 < y1 else None for x0, y0, x1, y1 in sides]
 
     def remember(self) -> Memory:
-        text = occupants.write(self.presence.tracker.tracks, self._origin)
+        text = stored.write(self.tracks, self.feedback.needs.counted, self._origin)
         own = {
             "shape": np.array(self.shape),
             "era": np.array(self.light.era),
-            "tick": np.array(self.presence.cell_watch.tick),
+            "tick": np.array(self.tracking.history.tick),
             "detail": np.array(self.health.usual_detail),
             "occupants": np.frombuffer(text, np.uint8),
         }
@@ -117,10 +121,10 @@ class Stages:
         )
         self.light.era = min(max(int(memory["era"]), 1), 255)
         self.health.usual_detail = float(memory["detail"])
-        tracker = self.presence.tracker
-        occupants.read(memory["occupants"].tobytes(), tracker, self._zones, elapsed_s)
-        trusted = bool(tracker.tracks) or elapsed_s < _TRUSTED_STOP_S
-        self.presence.cell_watch.resume(int(memory["tick"]), trusted=trusted)
+        stored.read(memory["occupants"].tobytes(), self.tracking.tracker, elapsed_s)
+        self.feedback = Feedback(needs=Needs({track.id: track.stored_zones for track in self.tracks}))
+        trusted = bool(self.tracks) or elapsed_s < _TRUSTED_STOP_S
+        self.tracking.history.resume(int(memory["tick"]), trusted=trusted)
 
     @property
     def _origin(self) -> tuple[int, int]:

@@ -27,7 +27,7 @@ from edge.settings.remote import Stack
 from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)
-LIVE_SECTIONS = {"detector", "occupancy", "zones", "ignore", "privacy"}
+LIVE_SECTIONS = {"detector", "occupancy", "zones", "lines", "ignore", "privacy"}
 """A reload that changes any other section starts the daemon afresh, within the same process."""
 
 

@@ -1,4 +1,4 @@
-"""Zones, ignored areas and privacy areas."""
+"""Zones, lines, ignored areas and privacy areas."""
 
 from collections import Counter
 from copy import copy
@@ -16,14 +16,17 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 Point = tuple[float, float]
 
 
+Bearing = tuple[Annotated[float, Field(ge=-360, le=360)], Annotated[float, Field(ge=-90, le=90)]]
+_VIEW = setting((0, 0), "The view that it is drawn on, as [yaw, pitch] from home.", unit="°", remote=True)
+_ZOOM = setting(1, "That view's magnification, where home has 1.", remote=True, ge=0.2, le=100)
+
+
 class Outline(Section):
     polygon: tuple[tuple[Fraction, Fraction], ...] = setting(
         ..., "Corners as [x, y], in fractions of the view.", remote=True, min_length=3, max_length=MAX_POINTS
     )
-    view: tuple[Annotated[float, Field(ge=-360, le=360)], Annotated[float, Field(ge=-90, le=90)]] = setting(
-        (0, 0), "The view that the polygon is drawn on, as [yaw, pitch] from home.", unit="°", remote=True
-    )
-    zoom: float = setting(1, "That view's magnification, where home has 1.", remote=True, ge=0.2, le=100)
+    view: Bearing = _VIEW
+    zoom: float = _ZOOM
 
     @field_validator("polygon")
     @classmethod
@@ -42,6 +45,26 @@ class Area(Outline):
     anchor: Literal["scene", "picture"] = setting(
         "scene", "Whether the area sticks to the scene or, for an overlay, to the picture.", remote=True
     )
+
+
+class Line(Section):
+    points: tuple[tuple[Fraction, Fraction], ...] = setting(
+        ..., "Its two ends as [x, y], in fractions of the view.", remote=True, min_length=2, max_length=2
+    )
+    view: Bearing = _VIEW
+    zoom: float = _ZOOM
+
+    @field_validator("points")
+    @classmethod
+    def _has_length(cls, points: tuple[Point, ...]) -> tuple[Point, ...]:
+        if points[0] == points[1]:
+            raise ValueError("has no length: its ends are the same point")
+        return points
+
+    @property
+    def outline(self) -> Outline:
+        """As an area of two corners, which sticks to the scene like any other."""
+        return Outline.model_construct(polygon=self.points, view=self.view, zoom=self.zoom)
 
 
 def _overrides() -> dict[str, Any]:

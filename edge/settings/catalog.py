@@ -17,7 +17,7 @@ from edge.runtime.redact import redact, shown
 from edge.settings.schema import Settings
 from edge.settings.tree import Key, Tree, dotted, leaves, put
 
-AREAS = ("zones", "ignore", "privacy")
+AREAS = ("zones", "lines", "ignore", "privacy")
 ANY_NAME = "NAME"
 ADDRESSES = {("source", "url"), ("mqtt", "broker")}
 """The settings that may have a secret anywhere in them."""

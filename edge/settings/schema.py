@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from edge.settings.areas import MAX_AREAS, Area, Zone
+from edge.settings.areas import MAX_AREAS, Area, Line, Zone
 from edge.settings.declare import Section
 from edge.settings.detection import Detector, Occupancy
 from edge.settings.pantilt import PanTilt
@@ -18,6 +18,7 @@ class Settings(Section):
     occupancy: Occupancy = Occupancy()
     pantilt: PanTilt = PanTilt()
     zones: dict[str, Zone] = Field({}, max_length=MAX_AREAS)
+    lines: dict[str, Line] = Field({}, max_length=MAX_AREAS)
     ignore: dict[str, Area] = Field({}, max_length=MAX_AREAS)
     privacy: dict[str, Area] = Field({}, max_length=MAX_AREAS)
     mqtt: Mqtt = Mqtt()

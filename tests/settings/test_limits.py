@@ -90,7 +90,12 @@ def test_dots_in_text_and_comments_are_no_keys(file, quote):
 
 def test_the_largest_configuration_is_within_the_limits(file):
     polygon = "[[0.9, 0.9], [0.9, 0.1],\n" + "[0.1, 0.1],\n" * (MAX_POINTS - 2) + "]"
-    lines = [f"{kind}.a{number}.polygon = {polygon}" for kind in AREAS for number in range(MAX_AREAS)]
+    lines = [
+        f"{kind}.a{number}.polygon = {polygon}"
+        for kind in set(AREAS) - {"lines"}
+        for number in range(MAX_AREAS)
+    ]
+    lines += [f"lines.a{number}.points = [[0, 0], [1, 1]]" for number in range(MAX_AREAS)]
     lines += [
         f"zones.a{number}.{key} = {value!r}" for number in range(MAX_AREAS) for key, value in Occupancy()
     ]

@@ -96,6 +96,7 @@ def test_only_tuning_and_zones_are_remote():
         "detector",
         "occupancy",
         "zones",
+        "lines",
         "ignore",
     }
 

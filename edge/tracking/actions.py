@@ -1,51 +1,48 @@
-"""Turns the fate of each blob into masks of pixels."""
+"""Turns the action chosen for each blob into masks of pixels."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
 from edge.kernels.jit import kernel
-from edge.kernels.lanes import minus
 from edge.light.edges import CELL
-from edge.presence.cells import COVERED, LINGERED, QUIET, TICKS_PER_S, UNREST
+from edge.tracking.cells import COVERED, LINGERED, QUIET, TICKS_PER_S
 
-HOLD, HIDE, ABSORB, EXCUSE = 1, 2, 4, 8
-"""EXCUSE: the movement in these cells was a passer-by's, and says nothing of the background."""
+HOLD, HIDE, ABSORB = 1, 2, 4
 # Foreground that nothing holds, and that has not moved for this long, becomes background.
 _STALE_TICKS = 2 * TICKS_PER_S
-_EXCUSED = 8
 
 
-def paint(labels: NDArray[np.int32], fates: Bytes, history: Bytes, mask: Bytes) -> tuple[Bytes, Bytes | None]:
-    """`fates` has an entry for label 0, one for each blob, and a spare one.
+def paint(
+    labels: NDArray[np.int32], actions: Bytes, history: Bytes, mask: Bytes
+) -> tuple[Bytes, Bytes | None]:
+    """`actions` has an entry for label 0, one for each blob, and a spare one.
 
     Erases hidden and absorbed blobs from `mask`. Returns the pixels to hold, and any to absorb.
     """
     hold = np.zeros_like(mask)
-    if len(fates) <= 2:
+    if len(actions) <= 2:
         return hold, None
     marks = np.zeros((labels.shape[0] + 2, labels.shape[1] + 2), np.uint8)
     absorb = np.zeros_like(mask)
-    _mark(labels, fates, history, marks)
+    _mark(labels, actions, history, marks)
     return hold, (absorb if _fill_in(marks, mask, hold, absorb) else None)
 
 
 @kernel
-def _mark(labels: NDArray[np.int32], fates: Bytes, history: Bytes, marks: Bytes) -> None:
-    """Spread each fate one cell outwards, to take in the faint rim that a blob leaves out."""
+def _mark(labels: NDArray[np.int32], actions: Bytes, history: Bytes, marks: Bytes) -> None:
+    """Spread each action one cell outwards, to take in the faint rim that a blob leaves out."""
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
             if labels[y, x]:
-                fate = fates[labels[y, x]]
-                if not fate & HOLD and min(history[LINGERED, y, x], history[QUIET, y, x]) > _STALE_TICKS:
-                    fate = np.uint8(ABSORB)
-                if fate & ABSORB:
+                action = actions[labels[y, x]]
+                if not action & HOLD and min(history[LINGERED, y, x], history[QUIET, y, x]) > _STALE_TICKS:
+                    action = np.uint8(ABSORB)
+                if action & ABSORB:
                     history[COVERED, y, x] = 0
-                if fate & EXCUSE:
-                    history[UNREST, y, x] = minus(history[UNREST, y, x], _EXCUSED)
                 for j in range(y, y + 3):
                     for i in range(x, x + 3):
-                        marks[j, i] |= fate
+                        marks[j, i] |= action
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,14 +10,14 @@ from edge.frame import Bytes
 from edge.kernels.reduce import cell_means
 from edge.light.edges import CELL
 from edge.pantilt.registration import RegisteredFrame, Registration
-from edge.presence.boxes import Rect
-from edge.presence.track import Track
-from edge.presence.zones import ALL
 from edge.settings.schema import Settings
+from edge.tracking.boxes import Rect
+from edge.tracking.track import Track
 
-# The share of a thing that must be in a zone (or twice this share of the zone covered) to enter, and to stay.
 _ENTER = 0.3
-_STAY = 0.15
+"""The share of a body or of its feet that must be in a zone. Half as much is enough to stay."""
+_FEET = 8
+"""The feet are the lowest of this many bands of a body."""
 _VISIBLE = 0.5
 
 
@@ -47,35 +48,45 @@ class Layout:
             self.unwatched = ~self.watched
             self.watched_cells = cell_means(self.watched)
         if redraw or registered.speed:
-            self.visible = {
-                name: self._registration.share_in_view(zone) >= _VISIBLE for name, zone in self._zones.items()
-            }
+            self.visible = {name: self._is_visible(index, name) for index, name in enumerate(self._zones)}
 
-    def locate(self, track: Track, labels: NDArray[np.int32]) -> frozenset[str]:
-        """The zones that a track's blobs are in."""
-        if not self._zones:
-            return frozenset({ALL})
-        rows, columns = track.box.cells(CELL)
-        own = np.logical_or.reduce([labels[rows, columns] == part.label for part in track.parts])
-        shared = np.count_nonzero(self._zone_cells()[:, rows, columns] & own, axis=(1, 2)).tolist()
-        cells = int(np.count_nonzero(own))
-        inside = {ALL}
-        for name, overlap, size in zip(self._zones, shared, self._sizes, strict=True):
-            share = _STAY if name in track.inside else _ENTER
-            out_of_sight = name in track.inside and not self.visible[name] and not track.moving
-            if out_of_sight or overlap > share * min(cells, 2 * size):
-                inside.add(name)
-        return frozenset(inside)
+    def zones_of(self, track: Track, was_in: Collection[str]) -> Collection[str]:
+        """The zones that a track is in. Out of sight it stays where it was."""
+        template = track.footprint(track.box) if self._zones and track.seen else None
+        if template is None:
+            return was_in
+        zones = self._zone_cells()
+        where, shape = template.within(*zones.shape[1:])
+        rows = np.count_nonzero(zones[(slice(None), *where)] & shape, axis=2)
+        feet = slice(-1 - len(shape) // _FEET, None)
+        bodies, soles = rows.sum(axis=1).tolist(), rows[:, feet].sum(axis=1).tolist()
+        cells, sole = int(np.count_nonzero(shape)), int(np.count_nonzero(shape[feet]))
+        inside = []
+        for name, body, foot, size in zip(self._zones, bodies, soles, self._sizes, strict=True):
+            share = _ENTER / 2 if name in was_in else _ENTER
+            unseen = name in was_in and not self.visible[name] and not track.moving
+            if unseen or body > share * min(cells, 2 * size) or foot > 2 * share * sole:
+                inside.append(name)
+        return inside
 
     def touches(self, boxes: Sequence[Rect], names: Collection[str]) -> bool:
         """Whether any of these boxes overlaps any of these zones."""
         zones = self._zone_cells()[[name in names for name in self._zones]]
         return any(zones[(slice(None), *box.cells(CELL))].any() for box in boxes)
 
+    def _is_visible(self, index: int, name: str) -> bool:
+        """Half of it is in view or, if it is wider than the view, it fills half of that."""
+        share = self._registration.share_in_view(self._zones[name])
+        if not 0 < share < _VISIBLE:
+            return share > 0
+        seen = cell_means(self._seen)
+        return bool(
+            np.count_nonzero(seen[self._zone_cells()[index]]) >= _VISIBLE * cv2.countNonZero(seen) > 0
+        )
+
     def _zone_cells(self) -> NDArray[np.bool_]:
         if self._masks is None:
-            self._masks = (
-                np.stack([self._registration.cover([zone], CELL) for zone in self._zones.values()]) != 0
-            )
+            covers = [self._registration.cover([zone], CELL) for zone in self._zones.values()]
+            self._masks = np.stack(covers) != 0
             self._sizes = np.count_nonzero(self._masks, axis=(1, 2)).tolist()
         return self._masks

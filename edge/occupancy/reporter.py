@@ -1,0 +1,148 @@
+"""Keeps the states that the outside world sees, and turns their changes into events."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from edge.light.health import CameraHealth
+from edge.occupancy.events import Box, Event, EventType, Rejection, Report, TrackView
+from edge.occupancy.layout import Layout
+from edge.occupancy.lines import LineWatch
+from edge.occupancy.zones import ALL, TOO_BRIEF, TOO_SMALL, ZoneWatch
+from edge.pantilt.registered import RegisteredFrame, Tracking
+from edge.pantilt.view import View
+from edge.settings.schema import Settings
+from edge.tracking.boxes import Rect
+from edge.tracking.stage import Needs
+from edge.tracking.track import Track
+
+InView = Callable[[list[Rect]], list[Box | None]]
+_TRACKING_REASONS = {
+    "ok": "the camera knows where it points",
+    "lost": "the picture matches no ground seen before",
+    "check_zones": "started afresh in an unknown place, so the zones may be wrong",
+}
+
+
+class Reporter:
+    def __init__(self, settings: Settings) -> None:
+        self.zones: dict[str, ZoneWatch] = {}
+        self._alerts: dict[EventType, bool] = {"tamper": False, "dark": False}
+        self._tracking: Tracking = "ok"
+        self._clearing: str | None = None
+        self._view_area = 0.0
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        rules = {name: zone.rules(settings.occupancy) for name, zone in settings.zones.items()}
+        rules = {ALL: settings.occupancy} | rules
+        self.zones = {name: self.zones.get(name) or ZoneWatch(name, own) for name, own in rules.items()}
+        for name, own in rules.items():
+            self.zones[name].change_rules(own, self._view_area)
+        self.lines = {LineWatch(name): line.outline for name, line in settings.lines.items()}
+        self._enabled = settings.detector.enabled
+        if not self._enabled:
+            self.clear("detection was switched off")
+
+    def clear(self, reason: str) -> None:
+        self._clearing = reason
+
+    @property
+    def needs(self) -> Needs:
+        zones, counted = self.zones.values(), defaultdict(list)
+        for zone in zones:
+            for track in zone.occupants:
+                counted[track.id].append(zone.name)
+        return Needs(
+            dict(counted),
+            min(zone.rules.min_size for zone in zones),
+            max(zone.rules.confirm_after_s for zone in zones),
+        )
+
+    def explain(self, track: Track, box: Box | None, t: float) -> Iterator[Rejection]:
+        """Why a track that has ended never counted. Specks that never moved are not worth a word."""
+        zone = next((zone for zone in reversed(self.zones.values()) if track in zone.inside), self.zones[ALL])
+        reason = zone.objection(track, self._view_area) or TOO_BRIEF
+        if box and (reason != TOO_SMALL or track.belief.came[0] > -2):
+            yield Rejection(t, reason, box, self._view_of(track, box))
+
+    def report(
+        self,
+        t: float,
+        tracks: Sequence[Track],
+        health: CameraHealth,
+        registered: RegisteredFrame,
+        layout: Layout,
+        in_view: InView,
+        rejections: Iterable[Rejection],
+    ) -> Report:
+        self._view_area, placed = registered.view_area, registered.tracking == "ok"
+        boxes = dict(zip(tracks, in_view([track.box for track in tracks]), strict=True))
+
+        def show(chosen: Iterable[Track]) -> tuple[TrackView, ...]:
+            return tuple(self._view_of(track, box) for track in chosen if (box := boxes[track]))
+
+        events = list(self._camera_events(health, registered.tracking, t))
+        for track in tracks:
+            if track.stored_zones and track not in self.zones[ALL].inside:
+                for name in self.zones.keys() & track.stored_zones:
+                    self.zones[name].restore(track)
+        homes = {track: layout.zones_of(track, self._zones_of(track)) for track in tracks}
+        for name, zone in self.zones.items():
+            if self._clearing is not None:
+                events += zone.clear(self._clearing, t)
+            if placed or name == ALL:
+                events += zone.see(layout.visible.get(name, True), t)
+                zone.admit(
+                    [track for track in tracks if name == ALL or name in homes[track]], self._view_area
+                )
+                events += zone.update(t, show) if self._enabled else ()
+            else:
+                zone.suspend(t)
+        self._clearing = None
+        views = show(tracks) if self._enabled else ()
+        if self.lines and placed:
+            events += self._crossings(tracks, views, registered.view, t)
+        states = {
+            name: zone.state(self._enabled and (placed or name == ALL)) for name, zone in self.zones.items()
+        }
+        return Report(
+            t,
+            tuple(events),
+            states,
+            health.tamper,
+            health.dark,
+            registered.tracking,
+            registered.view,
+            views,
+            tuple(rejections),
+        )
+
+    def _zones_of(self, track: Track) -> list[str]:
+        return [name for name, zone in self.zones.items() if track in zone.inside]
+
+    def _view_of(self, track: Track, box: Box) -> TrackView:
+        counted = any(track in zone.occupants for zone in self.zones.values())
+        return TrackView(track.id, box, counted, track.still_s, track.size / self._view_area)
+
+    def _crossings(
+        self, tracks: Sequence[Track], views: Iterable[TrackView], view: View, t: float
+    ) -> Iterator[Event]:
+        """The feet are taken to be under the centre of mass, which an outstretched arm hardly moves."""
+        walkers, by_id = {}, {track.id: track for track in tracks}
+        for seen in views:
+            track, (left, _, right, bottom) = by_id[seen.id], seen.box
+            centre = track.evidence.centroid if track.seen else None
+            share = 0.5 if centre is None else (centre.real - track.box.left) / track.box.width
+            walkers[seen] = complex(left + share * (right - left), bottom)
+        for line, outline in self.lines.items():
+            if len(ends := view.corners(outline)) == 2:
+                yield from line.update((complex(*ends[0]), complex(*ends[1])), walkers, t)
+
+    def _camera_events(self, health: CameraHealth, tracking: Tracking, t: float) -> Iterator[Event]:
+        alerts: dict[EventType, bool] = {"tamper": health.tamper, "dark": health.dark}
+        for kind, on in alerts.items():
+            if on != self._alerts[kind]:
+                yield Event(kind, "on" if on else "off", t, reason=health.condition.value)
+        if tracking != self._tracking:
+            yield Event("tracking", tracking, t, reason=_TRACKING_REASONS[tracking])
+        self._alerts, self._tracking = alerts, tracking

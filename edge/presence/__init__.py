@@ -1,1 +1,0 @@
-"""From foreground to occupancy: blobs, tracks, zones and tamper."""

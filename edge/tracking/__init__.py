@@ -1,0 +1,1 @@
+"""From foreground to tracks: blobs, association, states and beliefs."""
