@@ -11,7 +11,17 @@ if TYPE_CHECKING:
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in fractions of the present view."""
 EventType = Literal[
-    "occupancy", "motion", "count", "crossing", "visible", "tamper", "dark", "tracking", "camera"
+    "occupancy",
+    "motion",
+    "count",
+    "animal",
+    "vehicle",
+    "crossing",
+    "visible",
+    "tamper",
+    "dark",
+    "tracking",
+    "camera",
 ]
 STILL_THERE = "still there after a restart"
 """The reason of an "on" that is no news: it only restores what was known before."""
@@ -82,6 +92,9 @@ class ZoneState:
     available: bool = True
     """False while the camera cannot tell where the zone is."""
     count: int = 0
+    animal: bool | None = None
+    """None, like `vehicle`, without a recognition model."""
+    vehicle: bool | None = None
 
 
 @dataclass(frozen=True)
