@@ -121,6 +121,13 @@ def test_a_stored_kernel_can_be_compiled_into_a_new_caller(place):
         assert bool(main.twice_the_median.stats.cache_misses) == compiled
 
 
+def test_a_stored_kernel_keeps_no_parsed_bitcode(place):
+    start()
+    answer = load().answer
+    assert answer(2) == 21
+    assert [compiled.library._shared_module for compiled in answer.overloads.values()] == [None]
+
+
 def test_variants_of_one_function_are_kept_apart(place):
     for compiled in (True, False):
         one, two = map(load().make, (1, 2))

@@ -4,6 +4,7 @@ import re
 
 import numba
 import numpy as np
+from llvmlite.binding import get_host_cpu_name
 
 from edge.frame import Bytes
 
@@ -20,4 +21,4 @@ def vector_bytes() -> tuple[int, str]:
     probe = numba.njit(_brighten)
     probe(np.zeros(1, np.uint8), np.zeros(1, np.uint8))
     widths = re.findall(r"<(\d+) x i8>", probe.inspect_llvm(probe.signatures[0]))
-    return max(map(int, widths), default=1), probe.targetctx.codegen().magic_tuple()[1]
+    return max(map(int, widths), default=1), numba.config.CPU_NAME or get_host_cpu_name()

@@ -8,8 +8,8 @@ Here each compiled kernel is one file that begins with a digest. The digest cove
 and everything that the kernel was made from. A file that does not match is compiled again and replaced.
 
 This stands on private parts of numba: a dispatcher's `_cache`, the `_reduce` and `_rebuild` that numba's own
-cache calls, and `rtsys`. So it is used only with the releases that it was tested with, and if one of those
-parts fails all the same, the kernel is compiled as if nothing were stored.
+cache calls, a library's module for linking, and `rtsys`. So it is used only with the releases that it was
+tested with, and if one of those parts fails all the same, the kernel is compiled as if nothing were stored.
 """
 
 import hashlib
@@ -21,7 +21,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -158,7 +158,21 @@ def _unpack(payload: bytes, context: Any) -> Any:
 
     # Stored code needs only the runtime. The compiler's own tables take 0.2 s and 15 MB to load.
     rtsys.initialize(context)
-    return CompileResult._rebuild(context, *pickle.loads(payload))
+    parts = pickle.loads(payload)
+    compiled = CompileResult._rebuild(context, *parts)
+    _, _, (_, bitcode) = parts[0]
+    _parse_on_demand(compiled.library, bitcode)
+    return compiled
+
+
+def _parse_on_demand(library: Any, bitcode: bytes) -> None:
+    """The parsed bitcode, 11 MB in all, is of use only if a caller has to be compiled."""
+    from llvmlite.binding import parse_bitcode
+
+    # Checked now, since nothing could fall back in the middle of a caller's compilation.
+    kept = getattr(library, "_shared_module", None)
+    if kept is not None and library._get_module_for_linking() is kept:
+        library._shared_module, library._get_module_for_linking = None, partial(parse_bitcode, bitcode)
 
 
 def _digest(first: bytes, second: bytes) -> bytes:

@@ -80,6 +80,11 @@ def test_a_broken_file_does_not_stop_the_other_checks(tmp_path):
     assert "sorce" in found["settings"]["detail"] and found["vectors"]["verdict"] == "ok"
 
 
+def test_vectors_are_measured_without_numbas_private_parts(monkeypatch):
+    monkeypatch.delattr("numba.core.codegen.CPUCodegen.magic_tuple")
+    assert [finding.verdict for finding in checks.check_vectors()] == ["ok"]
+
+
 def test_a_compiler_that_does_not_vectorise_is_found(monkeypatch):
     monkeypatch.setenv("NUMBA_OPT", "0")
     done = subprocess.run(
