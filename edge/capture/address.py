@@ -37,6 +37,20 @@ def camera_address(settings: SourceSettings) -> str:
     return url
 
 
+def redirected(url: str, location: str) -> str | None:
+    """`location` with the login and query of `url`, unless that would send them elsewhere or out of TLS."""
+    try:
+        old, new = urlsplit(url), urlsplit(location)
+        if new.hostname != old.hostname or new.port == 0 or not new.scheme.startswith(old.scheme):
+            return None
+    except ValueError:
+        return None
+    login, at, _ = old.netloc.rpartition("@")
+    return new._replace(
+        netloc=login + at + new.netloc.rpartition("@")[2], query=new.query or old.query
+    ).geturl()
+
+
 def _with_password(rest: str, file: str) -> str:
     user, password, place = _split(rest)
     password = "" if password == PLACEHOLDER else unquote(password)

@@ -9,14 +9,14 @@ from contextlib import ExitStack
 import av
 from av.container import InputContainer
 
-from edge.capture import tls
-from edge.capture.address import camera_address
-from edge.capture.challenge import unknown_digest
+from edge.capture import inquiry, tls
+from edge.capture.address import camera_address, redirected
 from edge.capture.decoded import DecodedSource
 from edge.capture.decoding import SIZE_LIMIT, open_input
 from edge.capture.history import History
 from edge.capture.source import CAMERA_FPS, LoginError, SourceError
 from edge.frame import Decode
+from edge.runtime.redact import shown
 from edge.settings.source import Source as SourceSettings
 
 log = logging.getLogger(__name__)
@@ -30,9 +30,22 @@ class Stream(DecodedSource):
     def __init__(self, settings: SourceSettings, history: History) -> None:
         self._url = camera_address(settings)
         self._tunnel: tls.Tunnel | None = None
+        self._location: str | None = None
+        """Where the camera redirects to, if FFmpeg could not follow."""
         super().__init__(settings.url, settings, history)
 
     def _capture(self) -> Generator[Decode | None, None, None]:
+        """FFmpeg follows a redirect without the login or the pin, so one on the camera is followed here."""
+        given = self._url
+        try:
+            yield from self._watch()
+        except SourceError:
+            if not (moved := self._location and redirected(given, self._location)):
+                raise
+            self._url, self._tunnel = moved, None
+            yield from self._watch()
+
+    def _watch(self) -> Generator[Decode | None, None, None]:
         with ExitStack() as cleanup:
             if self._url.partition(":")[0] in tls.PORTS:
                 self._tunnel = tls.Tunnel(self._url, self._history.pins, self._settings.timeout_s)
@@ -78,6 +91,7 @@ class Stream(DecodedSource):
     def _open(self, transport: str) -> InputContainer:
         options = {
             **SIZE_LIMIT,
+            **tls.verifying_options(),
             "rtsp_transport": transport,
             "allowed_media_types": "video",
             # FFmpeg would study the stream for 5 s, to learn a frame rate that is of no use here.
@@ -89,9 +103,16 @@ class Stream(DecodedSource):
     def _failure_of(self, error: av.FFmpegError) -> SourceError:
         if self._tunnel and self._tunnel.problem and not self._timed_out:
             return self._error(self._tunnel.problem)
-        if type(error) not in _REFUSALS:
+        refused = type(error) in _REFUSALS
+        # An untrusted certificate is told as EIO.
+        unclear = refused or (error.errno == errno.EIO and not self._packets and not self._timed_out)
+        answer = inquiry.inquire(self._url, self._settings.timeout_s) if unclear else ""
+        if location := inquiry.redirect(answer):
+            self._location = location
+            return self._error(f"it redirects to {shown(location)}; if you trust that address, give it")
+        if not refused:
             return super()._failure_of(error)
-        if digest := unknown_digest(self._url, self._settings.timeout_s):
+        if digest := inquiry.unknown_digest(answer):
             return self._error(
                 f"the camera asks for a {digest} digest of the password, which PyAV {av.__version__} cannot "
                 "make; set the camera's digest algorithm to MD5"

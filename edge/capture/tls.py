@@ -110,6 +110,12 @@ class Tunnel:
             return context.wrap_socket(plain, server_hostname=self._host)
 
 
+def verifying_options() -> dict[str, str]:
+    """For TLS that FFmpeg makes by itself, after a redirect. Its wheels do not know the system's trust."""
+    trusted = ssl.get_default_verify_paths().cafile
+    return {"tls_verify": "1"} | ({"ca_file": trusted} if trusted else {})
+
+
 def _lenient_context() -> ssl.SSLContext:
     """Cameras outlive their ciphers, and their certificates have the wrong names and dates."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

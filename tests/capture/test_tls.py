@@ -1,3 +1,4 @@
+import re
 import threading
 from itertools import islice
 
@@ -73,3 +74,28 @@ def test_why_there_is_no_connection_is_named(tmp_path):
         (tmp_path / f"certificates/127.0.0.1_{camera.port}").mkdir(parents=True)
         assert "cannot be read" in refusal(camera, Pins(tmp_path))
     assert "Connection refused" in refusal(camera, Pins())
+
+
+@pytest.mark.parametrize("kind", [RtspCamera, MjpegCamera])
+def test_a_redirect_to_the_cameras_tls_port_is_followed_and_pinned(kind, tmp_path):
+    pins = Pins()
+    with kind() as plain, kind() as camera:
+        camera.certificate = certify(tmp_path, "camera")
+        plain.location = re.sub("//.*@", "//", camera.url)
+        assert works(plain.url, pins)
+        camera.certificate = certify(tmp_path, "impostor")
+        until(lambda: not camera.clients)
+        camera.requests.clear()
+        with pytest.raises(SourceError, match="certificate has changed"):
+            works(plain.url, pins)
+        assert not camera.requests
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
+def test_a_redirect_to_another_host_or_out_of_tls_is_named_and_gets_no_login(host, tmp_path):
+    with MjpegCamera() as camera, MjpegCamera() as other:
+        camera.certificate = certify(tmp_path, "camera") if host == "127.0.0.1" else None
+        camera.location = f"http://{host}:{other.port}/video"
+        with pytest.raises(SourceError, match=f"redirects to {camera.location};"):
+            works(camera.url, Pins())
+        assert not any("authorization" in request for request in other.requests)

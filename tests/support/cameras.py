@@ -43,6 +43,8 @@ class _Camera:
         """With a certificate's and a key's file, it speaks TLS."""
         self.digests = ()
         """The digest algorithms that it offers. With none, it takes the password as it is."""
+        self.location = None
+        """Where it redirects every request."""
         self.burst = 1
         """The network holds back so many pictures, and delivers them at once."""
         self.requests = []
@@ -128,6 +130,8 @@ class _Camera:
         return method, target, headers
 
     def _refusal(self, method, target, headers):
+        if self.location:
+            return f"302 Found\r\nLocation: {self.location}"
         if not self._admits(method, headers.get("authorization", "")):
             offers = [f'Digest realm="camera", nonce="n", algorithm={name}' for name in self.digests]
             return "\r\nWWW-Authenticate: ".join(["401 Unauthorized", *(offers or ['Basic realm="camera"'])])

@@ -1,4 +1,4 @@
-"""Asks a camera how it wants a login to be proved, since FFmpeg calls every failure a refusal."""
+"""Asks a camera why FFmpeg failed, which calls a redirect or a digest that it lacks a refused login."""
 
 import re
 import socket
@@ -9,15 +9,25 @@ import av
 _PORTS = {"http": 80, "rtsp": 554}
 _DIGEST = re.compile(r"^www-authenticate: *digest (.*)", re.IGNORECASE | re.MULTILINE)
 _ALGORITHM = re.compile(r"""\balgorithm *= *"?([\w-]{1,20})""", re.IGNORECASE)
+_REDIRECT = re.compile(r"\S+ 30\d\b.*?^location: *((?:rtsp|http)s?://[^\s/]\S*)", re.I | re.M | re.DOTALL)
 _MOST_BYTES = 1 << 14
 
 
-def unknown_digest(url: str, timeout_s: float) -> str | None:
-    """The digest that FFmpeg was asked for, if it cannot make it. No login is sent, so none can fail."""
+def inquire(url: str, timeout_s: float) -> str:
+    """The head of the camera's answer, or "". No login is sent, so none can fail."""
     try:
-        challenges = _DIGEST.findall(_headers(url, timeout_s))
+        return _headers(url, timeout_s)
     except (OSError, KeyError):
-        return None
+        return ""
+
+
+def redirect(answer: str) -> str | None:
+    return found[1] if (found := _REDIRECT.match(answer)) else None
+
+
+def unknown_digest(answer: str) -> str | None:
+    """The digest that FFmpeg was asked for, if it cannot make it."""
+    challenges = _DIGEST.findall(answer)
     # Of several, FFmpeg answers the last.
     named = _ALGORITHM.search(challenges[-1]) if challenges else None
     known = ("MD5", "SHA-256", "SHA-512-256") if av.library_versions["libavformat"][0] >= 63 else ("MD5",)
