@@ -38,6 +38,9 @@ class Ground(BaseModel):
     def bare(self) -> "Ground":
         return Ground(home=self.home, confirmed=self.confirmed)
 
+    def doubted(self) -> "Ground":
+        return self.model_copy(update={"confirmed": False})
+
 
 Grounds = Mapping[str, Ground]
 """One for the camera and one for replays, which have a home view each."""

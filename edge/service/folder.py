@@ -1,14 +1,18 @@
 """The state folder as a whole: it has one daemon, and a change of folder loses no privacy area."""
 
 import fcntl
+import hashlib
 import logging
 import os
 import shlex
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from edge.errors import InputError
-from edge.service.changes import CHANGES_FILE, PRIVACY_FILE, Stored, read_changes
+from edge.runtime.store import write_atomically
+from edge.service.changes import CHANGES_FILE, PRIVACY_FILE, Ground, Stored, read_changes
+from edge.service.ledger import CAMERA, UNSAVED_FILE
 from edge.settings.schema import Settings
 from edge.settings.service import State
 
@@ -58,31 +62,63 @@ def check_new_id(settings: Settings) -> None:
 
 def check_move(old: Path, new: Path) -> None:
     """Raises InputError unless a running daemon can take its privacy areas from one folder to the other."""
-    here, there = _movable(old), read_changes(new)
-    homes = [{ground.home for ground in stored.grounds.values()} for stored in (here, there)]
-    if any(record not in here.private for record in there.private) and not homes[0] & homes[1]:
+    if _of_another_view(_movable(old), read_changes(new)):
         raise InputError(
             f"state.directory: {new} holds privacy areas that were drawn on another view; "
             "restart to use those, or empty it to keep the present ones"
         )
 
 
-def left_behind(settings: Settings) -> Stored | None:
-    """At the first start in a chosen folder, what the device's default folder holds, if that is private."""
+def left_behind(settings: Settings, config: Path | None = None) -> Stored | None:
+    """At a start in another folder than the last, what that one holds, if it is private."""
     try:
-        folder, default = settings.state.folder(settings.device), State().folder(settings.device)
+        folder, last = settings.state.folder(settings.device), _last_folder(settings, config)
+        old = last or State().folder(settings.device)
     except RuntimeError:
         return None  # This user has no home.
     used = any(os.access(folder / name, os.F_OK) for name in (CHANGES_FILE, PRIVACY_FILE, "memory.npz"))
-    if used or not os.access(default / PRIVACY_FILE, os.R_OK):
+    private = any(os.access(old / name, os.R_OK) for name in (PRIVACY_FILE, UNSAVED_FILE))
+    if old == folder or (used and not last) or not private:
         return None
     try:
-        Lock(default).release()
+        Lock(old).release()
     except InputError:
         return None  # It is another camera's.
-    stored = _movable(default)
-    log.info("Taking over the privacy areas and remote changes in %s", default)
+    if _of_another_view(stored := _movable(old), read_changes(folder)):
+        return None
+    log.info("Taking over the privacy areas and remote changes in %s", old)
+    if os.access(old / UNSAVED_FILE, os.F_OK):
+        grounds = {CAMERA: Ground(), **stored.grounds}
+        return replace(stored, grounds={source: ground.doubted() for source, ground in grounds.items()})
     return stored
+
+
+def note_folder(settings: Settings, config: Path | None) -> None:
+    """Leave word in the default folder of where this file's daemon keeps its state, if that has changed."""
+    with suppress(OSError, RuntimeError):
+        folder, default = settings.state.folder(settings.device), State().folder(settings.device)
+        if (note := _note(settings, config)) and folder != (_last_folder(settings, config) or default):
+            write_atomically(note, lambda file: file.write(bytes(folder)))
+
+
+def _last_folder(settings: Settings, config: Path | None) -> Path | None:
+    with suppress(OSError):
+        if note := _note(settings, config):
+            return Path(os.fsdecode(note.read_bytes()))
+    return None
+
+
+def _note(settings: Settings, config: Path | None) -> Path | None:
+    """Cameras may share an id, and so a default folder, but each has a file of its own."""
+    if not config or not config.is_file():
+        return None
+    name = hashlib.sha256(os.fsencode(os.path.abspath(config))).hexdigest()[:16]  # noqa: PTH100 (keeps links)
+    return State().folder(settings.device) / f"directory-{name}"
+
+
+def _of_another_view(here: Stored, there: Stored) -> bool:
+    homes = [{ground.home for ground in stored.grounds.values()} for stored in (here, there)]
+    return any(record not in here.private for record in there.private) and not homes[0] & homes[1]
 
 
 def _movable(folder: Path) -> Stored:

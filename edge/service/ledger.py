@@ -39,7 +39,7 @@ class Ledger:
         if self.ground is None and self._grounds and self.in_force.private:
             self.ground = Ground(home=UNKNOWN)  # They were drawn on the other source.
         if not handed and any(os.access(sign, os.F_OK) for sign in self._signs):
-            self.ground = (self.ground or Ground()).model_copy(update={"confirmed": False})
+            self.ground = (self.ground or Ground()).doubted()
         # How releases before 0.3.0 said that the home view was lost.
         if memory and os.access(sign := memory.with_name(memory.name + ".unconfirmed"), os.F_OK):
             self._signs.append(sign)

@@ -4,9 +4,12 @@ import logging
 import os
 import signal
 import sys
+import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import NoReturn
 
 from edge.capture import open_source
@@ -14,11 +17,10 @@ from edge.errors import InputError
 from edge.outputs.contract import Output
 from edge.outputs.printer import Printer
 from edge.runtime.footprint import share_one_heap
-from edge.runtime.worker import Worker
 from edge.service.changes import guard_pictures
 from edge.service.daemon import Daemon
 from edge.service.feed import Feed
-from edge.service.folder import Lock, check_move, check_new_id, left_behind
+from edge.service.folder import Lock, check_move, check_new_id, left_behind, note_folder
 from edge.service.handover import Handover
 from edge.service.logs import calm_logging
 from edge.settings.catalog import secret_files
@@ -29,6 +31,8 @@ from edge.settings.schema import Settings
 log = logging.getLogger(__name__)
 LIVE_SECTIONS = {"detector", "occupancy", "zones", "lines", "ignore", "privacy"}
 """A reload that changes any other section starts the daemon afresh, within the same process."""
+SETTLE_S = 2
+"""A file that changes or removes a privacy area counts once it has stayed the same for this long."""
 
 
 def create_outputs(settings: Settings) -> list[Output]:
@@ -68,35 +72,38 @@ def serve(config: Path | None, overrides: Sequence[str], *, stores: bool = True)
         check_new_id(local.settings)
         return guard_pictures(local)
 
-    Service(read, stores).run()
+    Service(read, config, stores).run()
     # Finalising Python is slow with numba loaded, and can crash if a thread is in a driver or the compiler.
     sys.stderr.flush()
     os._exit(0)
 
 
 class Service:
-    def __init__(self, read: Callable[[], Stack], stores: bool) -> None:
-        self._read, self._stores = read, stores
+    def __init__(self, read: Callable[[], Stack], config: Path | None, stores: bool) -> None:
+        self._read, self._config, self._stores = read, config, stores
         self._local = read()
         self._lock = self._next_lock = Lock(_folder(self._local.settings)) if stores else None
-        self._handover = Handover(left_behind(self._local.settings) if stores else None)
+        self._handover = Handover(left_behind(self._local.settings, config) if stores else None)
         self._daemon: Daemon | None = None
         self._again = self._wanted = True
-        self._reloader = Worker("reload", backlog=1)
+        # The one queue that a signal handler may use.
+        self._reloads: SimpleQueue[None] = SimpleQueue()
+        self._assembled = threading.Event()
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, self._on_stop)
         signal.signal(signal.SIGINT, self._on_stop)
-        signal.signal(signal.SIGHUP, self._on_reload)
+        signal.signal(signal.SIGHUP, lambda *_: self._reloads.put(None))
+        threading.Thread(target=self._serve_reloads, name="reload", daemon=True).start()
         while self._again and self._wanted:
             self._again = False
             self._daemon = self._assemble(self._local)
+            self._assembled.set()
             if self._wanted:
                 self._daemon.run()
             if self._lock and self._lock is not self._next_lock:
                 self._lock.release()
                 self._lock = self._next_lock
-        self._reloader.stop(timeout_s=0.1)
 
     def _assemble(self, local: Stack) -> Daemon:
         settings = local.settings
@@ -106,21 +113,39 @@ class Service:
         folder = _folder(settings) if self._stores else None
         feed = self._feed = Feed(settings.source, folder=folder)
         memory = folder and memory_file(settings, folder, feed.live)
-        return Daemon(local, feed, outputs, folder, memory, self._handover)
+        daemon = Daemon(local, feed, outputs, folder, memory, self._handover)
+        if folder:
+            # Not before the new folder holds what was handed over.
+            daemon.post(lambda: note_folder(settings, self._config))
+        return daemon
 
     def _on_stop(self, *_: object) -> None:
         self._wanted = False
         if self._daemon:
             self._daemon.stop()
 
-    def _on_reload(self, *_: object) -> None:
-        if daemon := self._daemon:
-            daemon.post(lambda: self._reloader.submit(lambda: self._reload(daemon)))
+    def _serve_reloads(self) -> None:
+        """One that is asked for between two daemons waits for the next."""
+        while True:
+            self._reloads.get()
+            self._assembled.wait()
+            while not self._reloads.empty():
+                self._reloads.get()
+            assert self._daemon
+            self._reload(self._daemon)
+
+    def _read_whole(self) -> Stack:
+        """A file that is half written may be valid, and must not uncover an area."""
+        before, local = self._local, self._read()
+        while local != before and not self._local.settings.privacy.items() <= local.settings.privacy.items():
+            time.sleep(SETTLE_S)
+            before, local = local, self._read()
+        _check_not_emptied(self._local, local)
+        return local
 
     def _reload(self, daemon: Daemon) -> None:
         try:
-            local = self._read()
-            _check_not_emptied(self._local, local)
+            local = self._read_whole()
             old, new = self._local.settings, local.settings
             live = new.model_dump(exclude=LIVE_SECTIONS) == old.model_dump(exclude=LIVE_SECTIONS)
             if live and _credentials(new) == self._credentials:
@@ -131,10 +156,13 @@ class Service:
                 _check_restart(old, new)
                 self._prepare_move(_folder(new))
                 self._local, self._again = local, True
+                self._assembled.clear()
                 daemon.stop()
             log.info("Reloaded the configuration")
         except InputError as error:
             log.error("Not reloaded; the old settings stay in force: %s", error)
+        except Exception:
+            log.exception("A reload failed")
 
     def _prepare_move(self, folder: Path) -> None:
         if self._lock and Path(os.path.realpath(folder)) != self._lock.folder:

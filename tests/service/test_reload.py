@@ -1,6 +1,7 @@
 """A reload loses no privacy area and no event. The real command, with a camera and a broker on loopback."""
 
 import gc
+import time
 import weakref
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from edge.errors import InputError
 from edge.outputs.pictures.convert import to_bgr
 from edge.service.changes import Ground, write_changes
-from edge.service.folder import Lock, check_move, left_behind
+from edge.service.folder import Lock, check_move, left_behind, note_folder
 from edge.settings.load import load_settings
 from tests.support.broker import Broker, free_port
 from tests.support.cameras import MjpegCamera
@@ -72,6 +73,51 @@ def test_a_first_start_in_a_chosen_folder_takes_the_areas_along(tmp_path, monkey
     lock.release()
     write_changes(tmp_path / "new", [RECORD | {"key": ["zones", "pane", "polygon"]}])
     assert left_behind(settings) is None
+
+
+def test_a_restart_takes_the_areas_from_the_last_folder_and_with_them_any_doubt(tmp_path, monkeypatch):
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path / "default"))
+    (file := tmp_path / "home.toml").touch()
+    places = tmp_path / "a", tmp_path / "b", ""
+    first, second, default = (load_settings(None, [f"state.directory={place}"]) for place in places)
+    write_changes(tmp_path / "default", [RECORD | {"key": ["zones", "pane", "polygon"]}])
+    write_changes(tmp_path / "a", [RECORD], {"camera": Ground(home=1)})
+    note_folder(first, file)
+    assert left_behind(first, file) is left_behind(second, None) is None
+    assert left_behind(second, file).records == left_behind(default, file).records == [RECORD]
+    (tmp_path / "a/privacy.unsaved").touch()
+    assert left_behind(second, file).grounds == {"camera": Ground(home=1, confirmed=False)}
+    write_changes(tmp_path / "b", [RECORD | {"was": PANE}], {"camera": Ground(home=2)})
+    assert left_behind(second, file) is None
+
+
+def test_no_reload_is_lost_and_neither_a_slow_writer_nor_a_restart_uncovers_the_window(tmp_path):
+    site, file = Site(free_port(), None), tmp_path / "home.toml"
+    start = f"[web]\nenabled = true\nport = {site.port}\n[state]\ndirectory = 'a'\n"
+    file.write_text(start + CORNER)
+    with MjpegCamera(fps=5) as camera:
+        camera.picture, arguments = to_bgr(facing(0)), ("run", "--config", file, "--source", camera.url)
+        with Running(tmp_path, *arguments) as daemon:
+            daemon.wait_for_log("Watching")
+            until(lambda: site.get("/still.jpg").status == 200)
+            site.configure({"privacy": {"window": {"polygon": PANE}}})
+            file.write_text(start)
+            daemon.reload()
+            time.sleep(0.3)
+            file.write_text(start + CORNER)
+            daemon.wait_for_log("Reloaded")
+            assert daemon.log.count("Changed privacy") == 1
+            for reloads, more in enumerate(["", "[occupancy]\nmin_size = 0.01"], 2):
+                file.write_text(f"{start}{CORNER}[source]\ntimeout_s = 9\n{more}")
+                daemon.reload()
+                daemon.wait_for_log("Reloaded", reloads)
+            assert "Changed occupancy.min_size" in daemon.log
+        file.write_text(start.replace("'a'", "'b'"))
+        camera.picture = to_bgr(facing(20))
+        with Running(tmp_path, *arguments) as daemon:
+            daemon.wait_for_log("Watching")
+            until(lambda: site.get("/still.jpg").status == 200)
+            assert not shows_window(decode(site.get("/still.jpg").body))
 
 
 def test_a_daemon_does_not_move_in_on_another_cameras_areas(tmp_path):
