@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.support.browser import press, spot
 from tests.support.page import serving, serving_apart
 from tests.support.stage import Stage
+from tests.support.waiting import until
 
 SET_HIDDEN = """hidden => {
     Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
@@ -44,6 +45,33 @@ def test_a_frozen_daemon_is_not_connected_within_three_seconds(visit, tmp_path):
             daemon.process.send_signal(signal.SIGCONT)
         expect(page.locator("#curtain")).to_be_hidden()
         expect(page.locator("#shapes circle")).to_have_count(1)
+
+
+def test_a_slow_link_is_not_taken_for_a_lost_one(visit, tmp_path):
+    on_the_way = []
+
+    def hold_pictures(socket):
+        def relay(data):
+            socket.send(data) if isinstance(data, str) else on_the_way.append(lambda: socket.send(data))
+
+        socket.connect_to_server().on_message(relay)
+
+    def wait_for_a_picture(ms):
+        until(lambda: page.wait_for_timeout(200) or on_the_way)
+        page.wait_for_timeout(200)  # For its announcement.
+        page.clock.run_for(ms)
+        return page.locator("#pills").inner_text()
+
+    with serving(Stage(), tmp_path) as site:
+        page = visit(site)
+        page.clock.install(time=0)
+        page.clock.pause_at(3600)
+        page.route_web_socket("**/api/live", hold_pictures)
+        page.reload()
+        wait_for_a_picture(3000)
+        for ms, connected in (4000, True), (3000, True), (9000, False):
+            on_the_way.pop()()
+            assert (wait_for_a_picture(ms) != "Not connected") == connected
 
 
 def test_a_lost_camera_shows_even_while_drawing(visit, tmp_path):

@@ -5,9 +5,10 @@ import logging
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pkgutil import resolve_name
 
-from aiohttp import web, web_app
+from aiohttp import web
 
 MAX_CONNECTIONS = 64
 IDLE_S = 30
@@ -83,8 +84,8 @@ class Server:
 
 def _forget_applications() -> None:
     """aiohttp's private cache of middleware would keep a stopped page, and its whole daemon, alive."""
-    if cache := getattr(web_app, "_cached_build_middleware", None):
-        cache.cache_clear()
+    with suppress(ImportError, AttributeError):
+        resolve_name("aiohttp.web_app:_cached_build_middleware").cache_clear()
 
 
 def _drop(connection: web.RequestHandler) -> None:

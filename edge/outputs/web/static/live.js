@@ -5,7 +5,8 @@ import { store, update } from "./store.js";
 
 const RETRY_MS = 1500;
 // The daemon speaks twice a second. After a short silence the page stops vouching for what it shows, but it
-// keeps the socket for longer, or a slow link could never finish a picture.
+// keeps the socket for longer, or a slow link could never finish a picture. While a picture is on its way,
+// the silence may also last twice as long as the last one took.
 const STALE_MS = 2000;
 const SILENCE_MS = 12000;
 const DOCUMENTS = { settings: "device", history: "history", clips: "recording" };
@@ -28,7 +29,8 @@ export function connect(wanted, show) {
 
 function dial(wanted, show, redial) {
   const socket = new WebSocket(new URL("api/live", location.href.replace(/^http/, "ws")));
-  let message, blobs, timer, staleTimer;
+  let message, blobs, timer, staleTimer, announcedAt;
+  let transferMs = 0;
   const lose = () => {
     hangUp();
     update({ connected: false });
@@ -36,10 +38,10 @@ function dial(wanted, show, redial) {
     request("GET", "settings").catch(() => {});
     timer = setTimeout(redial, RETRY_MS);
   };
-  const awaitNews = () => {
+  const awaitNews = (graceMs = 0) => {
     [timer, staleTimer].forEach(clearTimeout);
     timer = setTimeout(lose, SILENCE_MS);
-    staleTimer = setTimeout(() => update({ connected: false }), STALE_MS);
+    staleTimer = setTimeout(() => update({ connected: false }), STALE_MS + graceMs);
   };
   const ask = () => socket.send(wanted().join(" "));
   hangUp = () => {
@@ -52,9 +54,10 @@ function dial(wanted, show, redial) {
   socket.onopen = ask;
   socket.onclose = lose;
   socket.onmessage = async ({ data }) => {
-    if (typeof data === "string") [message, blobs] = [JSON.parse(data), []];
+    if (typeof data === "string") [message, blobs, announcedAt] = [JSON.parse(data), [], performance.now()];
     else blobs.push(data);
-    if (blobs.length < message.pictures.length) return;
+    if (blobs.length < message.pictures.length) return awaitNews(2 * transferMs);
+    if (blobs.length) transferMs = performance.now() - announcedAt;
     const bitmaps = await Promise.all(blobs.map((blob) => createImageBitmap(blob)));
     if (socket.readyState !== WebSocket.OPEN) return;
     update(store.connected ? { live: message } : { live: message, connected: true });
