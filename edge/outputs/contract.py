@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from edge.frame import Frame
-from edge.occupancy.events import STILL_THERE, Event, ZoneState
+from edge.occupancy.events import ANOTHER, STILL_THERE, Event, ZoneState
 from edge.pipeline.pipeline import Pipeline, Report
 from edge.settings.schema import Settings
 from edge.settings.tree import Tree
@@ -50,6 +50,8 @@ class State:
     tamper: bool | None = None
     dark: bool | None = None
     zones: Mapping[str, ZoneState] = field(default_factory=dict)
+    recognition: bool | None = None
+    """Whether a model tells animals and vehicles from people."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,14 @@ class Notice:
     at: float
     """When its frame arrived, on the monotonic clock."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    echo: bool = False
+    """A count that only repeats occupancy. Programs get it, but lists for people leave it out."""
 
     @property
     def is_alert(self) -> bool:
         event = self.event
+        if event.type == "count":
+            return event.reason == ANOTHER
         return event.type in ("occupancy", "tamper") and event.state == "on" and event.reason != STILL_THERE
 
     def as_json(self) -> dict[str, Any]:

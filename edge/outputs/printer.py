@@ -4,9 +4,10 @@ import json
 import os
 import signal
 import sys
-from typing import Any
 
+from edge.occupancy.events import Event
 from edge.outputs.contract import Moment, Notice, Output
+from edge.outputs.wording import cause, change, place
 from edge.runtime.worker import Worker
 
 
@@ -17,8 +18,9 @@ class Printer(Output):
         self._worker = Worker("printer", backlog=1000)
 
     def event(self, notice: Notice, moment: Moment | None) -> None:
-        fields = notice.as_json()
-        line = _sentence(fields) if sys.stdout.isatty() else json.dumps(fields)
+        if (for_people := sys.stdout.isatty()) and notice.echo:
+            return
+        line = _sentence(notice.event) if for_people else json.dumps(notice.as_json())
         self._worker.submit(lambda: _print(line))
 
     def stop(self) -> None:
@@ -34,6 +36,5 @@ def _print(line: str) -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _sentence(fields: dict[str, Any]) -> str:
-    what = f"{fields['type']} {fields['state']}"
-    return f"{fields['t']:8.1f} s  {fields.get('zone', ''):12} {what:14} {fields['reason']}"
+def _sentence(event: Event) -> str:
+    return f"{event.t:8.1f} s  {place(event):12} {change(event):14} {cause(event)}"

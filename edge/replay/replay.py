@@ -33,7 +33,9 @@ def replay(
             from edge.replay.outputs import OUTPUTS, Masks
 
         pipeline = Pipeline(settings)
-        timeline = Timeline(list(settings.zones), as_json=as_json, rejections=rejections)
+        timeline = Timeline(
+            list(settings.zones), list(settings.lines), as_json=as_json, rejections=rejections
+        )
         # Whatever ends the replay, all that was found until then is kept.
         cleanup.callback(lambda: _print(list(timeline.summary())))
         outputs = [OUTPUTS[option](path, source, pipeline, settings) for option, path in paths.items()]

@@ -18,6 +18,7 @@ from typing import Literal, NamedTuple, TypeVar
 from edge.frame import Frame
 from edge.occupancy.events import Event, ZoneState
 from edge.outputs.contract import Moment, Notice, Output, State
+from edge.outputs.wording import is_echo
 from edge.pipeline.pipeline import Pipeline, Report
 from edge.pipeline.relay import Relay, Seen
 from edge.runtime.footprint import release, settle
@@ -196,7 +197,10 @@ class Daemon:
             self._tell("frame", Moment(*each, self._settings))
         self._report = report
         before, events = self._state, report.events
-        self._update(State("ok", report.tracking, report.tamper, report.dark, self._known(report)))
+        recognition = any(zone.animal is not None for zone in report.zones.values())
+        self._update(
+            State("ok", report.tracking, report.tamper, report.dark, self._known(report), recognition)
+        )
         if before.camera == "lost":
             events = tuple(reconciled(events, before, self._state, frame.t, "the camera is back"))
             log.info("The camera is back")
@@ -205,8 +209,7 @@ class Daemon:
             events = tuple(reconciled(events, before, self._state, frame.t, "detection started again"))
         self._restarted = False
         moment = Moment(frame, report, self._settings)
-        for event in events:
-            self._tell("event", Notice(event, self._last_frame), moment)
+        self._tell_events(events, self._last_frame, moment)
         self._tell("frame", moment)
         # A frame later, so that copying the memory does not hold up the news.
         if not events and self._custodian.consider(self._pipeline, self._settings, self._state, frame.t):
@@ -301,17 +304,22 @@ class Daemon:
         before, zones = self._state, dict(self._state.zones)
         defaults = self._settings.occupancy
         rules = {name: zone.rules(defaults) for name, zone in self._settings.zones.items()}
+        nothing = False if before.recognition else None
         for name, rule in ({"all": defaults} | rules).items():
             if blind_s > rule.out_of_view_s:
-                zones[name] = ZoneState(visible=False, available=False)
+                zones[name] = ZoneState(visible=False, available=False, animal=nothing, vehicle=nothing)
             elif name in zones and blind_s > rule.motion_clear_after_s:
                 zones[name] = replace(zones[name], motion=False)
         self._update(replace(before, zones=zones))
-        for event in reconciled((), before, self._state, self._feed.now(), "the camera is lost"):
-            self._tell("event", Notice(event, time.monotonic()), None)
+        events = reconciled((), before, self._state, self._feed.now(), "the camera is lost")
+        self._tell_events(tuple(events), time.monotonic(), None)
 
     def _camera_event(self, state: Literal["ok", "lost"], t: float, reason: str) -> None:
-        self._tell("event", Notice(Event("camera", state, t, reason=reason), time.monotonic()), None)
+        self._tell_events([Event("camera", state, t, reason=reason)], time.monotonic(), None)
+
+    def _tell_events(self, events: Sequence[Event], at: float, moment: Moment | None) -> None:
+        for event in events:
+            self._tell("event", Notice(event, at, echo=is_echo(event, events)), moment)
 
     def _update(self, state: State) -> None:
         if state != self._state:

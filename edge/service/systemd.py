@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from edge.outputs.contract import Moment, Notice, Output, State, Status
+from edge.outputs.wording import cause, change
 from edge.runtime.redact import redact
 from edge.runtime.worker import Worker
 from edge.settings.schema import Settings
@@ -18,7 +19,7 @@ COMPILING_S = 900
 """The watchdog's patience while kernels load. After a reload, some may have to be compiled first."""
 FEEDS = 6
 """In each of the watchdog's periods. Every message wakes systemd, so not every tick sends one."""
-_JOURNALLED = ("occupancy", "tamper", "dark", "tracking", "camera")
+_JOURNALLED = ("occupancy", "count", "crossing", "animal", "vehicle", "tamper", "dark", "tracking", "camera")
 """Motion and visibility change too often for an SD card."""
 
 
@@ -81,7 +82,11 @@ class Supervisor(Output):
         state = self._state
         if state.camera != "ok":
             return f"No camera: {self._trouble}" if state.camera else "Waiting for the camera"
-        occupied = ", ".join(name for name, zone in state.zones.items() if zone.occupancy)
+        occupied = ", ".join(
+            f"{name} ({zone.count})" if zone.count > 1 else name
+            for name, zone in state.zones.items()
+            if zone.occupancy
+        )
         parts = [
             f"Occupied: {occupied}" if occupied else "Clear",
             state.tamper and "tampered with",
@@ -110,12 +115,13 @@ class EventJournal(Output):
 
     def event(self, notice: Notice, moment: Moment | None) -> None:
         event = notice.event
-        if event.type not in _JOURNALLED:
+        if event.type not in _JOURNALLED or notice.echo:
             return
-        reason = redact(event.reason)
-        message = f"{event.type} {event.state}{f' in {event.zone}' if event.zone else ''}: {reason}"
+        where = f" in {event.zone}" if event.zone else f" at {event.line}" if event.line else ""
+        message = f"{change(event)}{where}: {redact(cause(event))}"
         fields = {"DEVICE": self._device, "EVENT": event.type, "STATE": event.state, "ZONE": event.zone}
-        fields |= {"REASON": reason, "ID": notice.id}
+        fields |= {"LINE": event.line, "REASON": redact(event.reason), "ID": notice.id}
+        fields["COUNT"] = None if event.count is None else str(event.count)
         named = {f"EDGEWATCH_{name}": value for name, value in fields.items() if value}
         self._worker.submit(partial(self._send, message, **named))
 

@@ -16,6 +16,7 @@ from edge.settings.service import Mqtt, broker_address
 from edge.settings.tree import Key, Tree, dotted
 
 MAX_DEPTH = 8
+_ENDS = "[[x, y], [x, y]]"
 WORDING = {
     "missing": "is missing",
     "string_type": "must be text, in quotes",
@@ -77,8 +78,13 @@ def _check_areas(kind: str, areas: Mapping[str, Any]) -> None:
     if len(areas) > 2 * MAX_AREAS:
         raise SettingError((kind,), WORDING["too_long"].format(max_length=MAX_AREAS))
     for name, area in areas.items():
-        if name == "polygon" and isinstance(area, list):
-            raise SettingError((kind, name), f"the area needs a name, as in [{kind}.door]")
+        if name in ("polygon", "points") and isinstance(area, list):
+            noun = "line" if kind == "lines" else "area"
+            raise SettingError((kind, name), f"the {noun} needs a name, as in [{kind}.door]")
+        if isinstance(area, dict) and kind == "lines" and "polygon" in area:
+            raise SettingError((kind, name, "polygon"), f"a line has no polygon, but points = {_ENDS}")
+        if isinstance(area, dict) and kind != "lines" and "points" in area:
+            raise SettingError((kind, name, "points"), "an area has a polygon; points are for [lines.NAME]")
         if kind == "zones" and name.lower() == "all":
             raise SettingError((kind, name), "the zone 'all' always exists; its rules are under [occupancy]")
         try:
@@ -103,6 +109,8 @@ def _explain(error: Mapping[str, Any]) -> SettingError:
     problem = problem.replace("Input should", "must").replace("String should", "must")
     if positions and key[-1] == "polygon":
         problem = f"corner {positions[0] + 1} must be [x, y], in fractions of the picture from 0 to 1"
+    elif key[-1:] == ("points",) and error["type"] not in ("missing", "value_error"):
+        problem = f"must be the line's two ends, as {_ENDS}, in fractions of the picture from 0 to 1"
     elif positions:
         problem = f"item {positions[0] + 1}: {problem}"
     return SettingError(key, problem)

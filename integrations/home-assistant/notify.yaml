@@ -1,7 +1,7 @@
 blueprint:
   name: "edgewatch: notify of an alert"
   description: >-
-    Sends a notification when a zone becomes occupied or the camera is tampered with.
+    Sends a notification when a zone becomes occupied, someone else comes into it, or the camera is tampered with.
     Events that arrive late, after an outage, are ignored.
   domain: automation
   homeassistant:
@@ -19,6 +19,12 @@ blueprint:
       default: [all]
       selector:
         text: { multiple: true }
+    arrivals:
+      name: Further arrivals
+      description: Also notify when someone comes into a zone that is occupied already.
+      default: true
+      selector:
+        boolean:
     notifier:
       name: Notify action
       description: For example notify.mobile_app_my_phone.
@@ -37,6 +43,7 @@ mode: queued
 
 variables:
   zones: !input zones
+  arrivals: !input arrivals
   snapshot: !input snapshot
 
 triggers:
@@ -49,7 +56,8 @@ conditions:
   - "{{ trigger.to_state is not none and trigger.to_state.attributes.get('delayed') is false }}"
   - >-
     {% set event = trigger.to_state.attributes %}
-    {{ event.event_type == 'tamper_on' or (event.event_type == 'occupancy_on' and event.zone in zones) }}
+    {% set another = arrivals and event.event_type == 'count_changed' and event.reason == 'someone else came in' %}
+    {{ event.event_type == 'tamper_on' or ((event.event_type == 'occupancy_on' or another) and event.zone in zones) }}
 
 actions:
   # The picture follows its event.
@@ -60,6 +68,6 @@ actions:
       message: >-
         {% set event = trigger.to_state.attributes %}
         {% if event.event_type == 'tamper_on' %}The camera cannot see: {{ event.reason }}
-        {%- elif event.zone == 'all' %}Someone is in view
-        {%- else %}Someone is in {{ event.zone }}{% endif %}
+        {%- else %}Someone {{ 'else ' if event.event_type == 'count_changed' else '' }}is in
+        {{ 'view' if event.zone == 'all' else event.zone }}{% endif %}
       data: "{{ {'image': state_attr(snapshot, 'entity_picture')} if snapshot else {} }}"

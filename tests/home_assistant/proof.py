@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +22,8 @@ BLUEPRINTS = Path(__file__).parents[2] / "integrations/home-assistant"
 ZONE = "Küche & Tom's desk"
 OCCUPANCY, EVENT = "binary_sensor.den_occupancy", "event.den_event"
 ZONE_OCCUPANCY = "binary_sensor.den_kuche_tom_s_desk_occupancy"
+COUNT, CROSSING = "sensor.den_count", "event.den_kuche_tom_s_desk_crossing"
+ANIMAL, VEHICLE = "binary_sensor.den_animal", "binary_sensor.den_vehicle"
 LAMP, DOOR = "input_boolean.lamp", "binary_sensor.door"
 WHOLE_VIEW = {"polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}
 
@@ -136,6 +139,13 @@ class Proof:
             await self.follows_zones()
             await self.ignores_delayed_events()
         await self.becomes(OCCUPANCY, "unavailable")
+        await self.follows_a_household()
+        with daemon.run_daemon(self.folder, "simulated", self.broker.url):
+            await self.sees(
+                "without a model, its sensors vanish", lambda: not {ANIMAL, VEHICLE} & self.entities()
+            )
+            await self.sees("a deleted line's entity vanishes", lambda: CROSSING not in self.entities())
+        await self.becomes(OCCUPANCY, "unavailable")
         with daemon.Running(self.folder, "forget", daemon.DEVICE, "--broker", self.broker.url):
             await self.sees("forget removes every entity", lambda: not self.entities())
 
@@ -147,6 +157,7 @@ class Proof:
 
     async def follows_the_room(self):
         await self.becomes(OCCUPANCY, "on")
+        await self.becomes(COUNT, "1")
         await self.becomes(LAMP, "on")
         await self.sees(
             "a notification has a picture",
@@ -170,6 +181,7 @@ class Proof:
         await self.act("turn_off", "switch.den_detection")
         await self.becomes("switch.den_detection", "off")
         await self.becomes(OCCUPANCY, "off")
+        await self.becomes(COUNT, "0")
         await self.becomes(LAMP, "off")
         await self.act("press", "button.den_relearn_the_empty_scene")
         await self.sees(
@@ -191,6 +203,27 @@ class Proof:
         await self.sees(
             "entities vanish with their zone", lambda: not any("hall" in name for name in self.entities())
         )
+
+    async def follows_a_household(self):
+        before = len(self.notifications)
+        python = daemon.COMMAND.with_name("python")
+        command = [python, "-m", "tests.support.household", self.broker.url, self.folder / "household"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE) as household:
+            await self.becomes(ANIMAL, "on")
+            await self.becomes(VEHICLE, "off")
+            self.listener.publish("config/set", {"lines": {ZONE: {"points": [[0.3, 0], [0.3, 1]]}}})
+            await self.becomes(CROSSING, "unknown")
+            household.stdin.write(b"enter\n")
+            household.stdin.flush()
+            await self.becomes(COUNT, "2")
+            await self.sees(
+                "a line is crossed",
+                lambda: self.hass.states.get(CROSSING).attributes["event_type"] == "crossing_in",
+            )
+            await self.sees("each arrival notifies", lambda: len(self.notifications) >= before + 2)
+        told = [sent["message"] for sent in self.notifications[before:]]
+        assert told == ["Someone is in view", "Someone else is in view"], told
+        await self.becomes(COUNT, "unavailable")
 
     async def ignores_delayed_events(self):
         before = len(self.notifications)

@@ -67,7 +67,9 @@ def test_entities_and_topics_follow_zones_even_across_a_restart(broker, tmp_path
     with watching(Stage(), tmp_path, *zones, broker=broker):
         listener = online(broker)
         assert listener.ask("config/set", {"zones": {"door": None}})["ok"]
-        assert removals(listener) == {"zone_door_occupancy", "zone_door_motion", "zone_door_visible"}
+        assert removals(listener) == {
+            f"zone_door_{kind}" for kind in ("occupancy", "motion", "count", "visible")
+        }
         listener.client.publish("homeassistant/status", "offline")
         assert listener.ask("config/set", {"zones": {"hall": None}})["ok"]
         assert "zone_hall_motion" not in removals(listener)

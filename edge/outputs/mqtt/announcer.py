@@ -4,12 +4,12 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from edge.outputs.mqtt.discovery import Component, describe
+from edge.outputs.mqtt.discovery import Component
 from edge.outputs.mqtt.link import Link
 from edge.outputs.mqtt.topics import discovery_topic
 from edge.settings.schema import Settings
 
-MAX_RETIRED = 600
+MAX_RETIRED = 1200
 
 
 class Announcer:
@@ -34,8 +34,7 @@ class Announcer:
     def repeat(self) -> None:
         self._announced = None
 
-    def announce(self, link: Link, settings: Settings) -> None:
-        device = describe(settings)
+    def announce(self, link: Link, device: dict[str, Any]) -> None:
         present = device["components"]
         retired = [item for item in self._components.items() if item[0] not in present]
         if self.away:

@@ -4,14 +4,16 @@ from typing import Any
 
 from edge import __version__
 from edge.outputs.mqtt.outbox import DROPPED, RESTORED, event_type
-from edge.outputs.mqtt.topics import device_root, zone_names
+from edge.outputs.mqtt.topics import LABEL_TOPICS, device_root, line_topic, zone_names
 from edge.settings.catalog import AREAS, Declaration, declarations
 from edge.settings.names import slug
 from edge.settings.schema import Settings
 
 Component = dict[str, Any]
 EVENT_STATES = {
-    **dict.fromkeys(("occupancy", "motion", "visible", "tamper", "dark"), ("on", "off")),
+    **dict.fromkeys(("occupancy", "motion", "visible", "tamper", "dark", *LABEL_TOPICS), ("on", "off")),
+    "count": ("changed",),
+    "crossing": ("in", "out"),
     "tracking": ("ok", "lost", "check_zones"),
     "camera": ("ok", "lost"),
 }
@@ -28,14 +30,15 @@ BUTTONS = {
     "confirm_zones": "Confirm zones",
     "reset_tuning": "Reset tuning",
 }
+ICONS = {"count": "mdi:account-multiple", "animal": "mdi:paw", "vehicle": "mdi:car"}
 LABELS = {"enabled": "Detection"}
 """A control is named after its key, unless it is listed here."""
 
 
-def describe(settings: Settings) -> dict[str, Any]:
+def describe(settings: Settings, *, recognition: bool = False) -> dict[str, Any]:
     """The payload of the device's discovery topic."""
     root, unique = device_root(settings.device.id), f"edgewatch_{slug(settings.device.id)}"
-    components = _detections(settings, root) | _diagnostics(root)
+    components = _detections(settings, root, recognition) | _lines(settings, root) | _diagnostics(root)
     if settings.mqtt.remote_config:
         components |= _controls(settings, root)
     if settings.mqtt.snapshots:
@@ -60,7 +63,7 @@ def describe(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _detections(settings: Settings, root: str) -> dict[str, Component]:
+def _detections(settings: Settings, root: str, recognition: bool) -> dict[str, Component]:
     camera = _needs(f"{root}camera", "ok", "lost")
 
     def sensor(name: str, topic: str, *needs: Component, **more: Any) -> Component:
@@ -72,14 +75,16 @@ def _detections(settings: Settings, root: str) -> dict[str, Component]:
             **more,
         }
 
+    kinds: dict[str, Component] = {kind: {"device_class": kind} for kind in ("occupancy", "motion")}
+    kinds["count"] = {"platform": "sensor", "state_class": "measurement", "icon": ICONS["count"]}
+    if recognition:
+        kinds |= {kind: {"icon": ICONS[kind]} for kind in LABEL_TOPICS}
     components = {}
     for zone in zone_names(settings):
         known = _needs(f"{root}zone/{zone}/available", "ON", "OFF")
-        for kind in ("occupancy", "motion"):
+        for kind, looks in kinds.items():
             name = kind.capitalize() if zone == "all" else f"{zone} {kind}"
-            components[f"zone_{slug(zone)}_{kind}"] = sensor(
-                name, f"zone/{zone}/{kind}", known, device_class=kind
-            )
+            components[f"zone_{slug(zone)}_{kind}"] = sensor(name, f"zone/{zone}/{kind}", known, **looks)
         if zone != "all":
             components[f"zone_{slug(zone)}_visible"] = sensor(
                 f"{zone} in view", f"zone/{zone}/visible", entity_category="diagnostic"
@@ -93,6 +98,19 @@ def _detections(settings: Settings, root: str) -> dict[str, Component]:
             "state_topic": f"{root}event",
             "event_types": [*EVENT_TYPES, RESTORED, DROPPED],
         },
+    }
+
+
+def _lines(settings: Settings, root: str) -> dict[str, Component]:
+    return {
+        f"line_{slug(name)}_crossing": {
+            "platform": "event",
+            "name": f"{name} crossing",
+            "state_topic": root + line_topic(name),
+            "event_types": [event_type("crossing", way) for way in EVENT_STATES["crossing"]],
+            "icon": "mdi:swap-horizontal",
+        }
+        for name in settings.lines
     }
 
 

@@ -64,9 +64,8 @@ class Outbox:
         notice, dropped = self._current
         fields = notice.as_json()
         event = notice.event
-        fields["event_type"] = (
-            RESTORED if event.reason == STILL_THERE else event_type(event.type, event.state)
-        )
+        restored = event.type == "occupancy" and event.reason == STILL_THERE
+        fields["event_type"] = RESTORED if restored else event_type(event.type, event.state)
         if dropped:
             # Stands in for the last event that was dropped, and for all before it.
             fields = {name: fields[name] for name in ("t", "id", "time")}

@@ -13,9 +13,10 @@ from paho.mqtt.client import MQTTMessage
 
 from edge.outputs.contract import State, Status
 from edge.outputs.mqtt.announcer import Announcer
+from edge.outputs.mqtt.discovery import describe
 from edge.outputs.mqtt.link import Link
 from edge.outputs.mqtt.outbox import Outbox
-from edge.outputs.mqtt.topics import ZONE_TOPICS, device_root, state_topics, zone_names
+from edge.outputs.mqtt.topics import device_root, line_topic, state_topics, zone_names, zone_topics
 from edge.settings.catalog import public
 from edge.settings.schema import Settings
 
@@ -42,6 +43,7 @@ class Session:
         self.announcer = Announcer(settings)
         self._told: dict[str, str] = {}
         self._told_of: tuple[object, ...] = (None, None, None)
+        self._recognition = False
         self._event_in_flight = False
         self._outage_ended = self._events_from = 0.0
 
@@ -59,6 +61,8 @@ class Session:
                 self.announcer.learn(bytes(message.payload))
             else:
                 link.publish(message.topic, "", retain=True)
+        # Until the first frame tells, the last run's word stands, so that no restart removes an entity.
+        self._recognition = any(topic.endswith("/animal") for topic in self._told)
         # Whoever sees "online" may send a request at once.
         self._await_subscriber()
         self.repeat_all = True
@@ -86,6 +90,8 @@ class Session:
             return pause
         if events and (event := self.outbox.next(self._outage_ended)):
             link.publish(f"{self.root}event", event)
+            if line := json.loads(event).get("line"):
+                link.publish(self.root + line_topic(line), event)
             self._event_in_flight = True
         elif self.snapshot:
             jpeg, made_with = self.snapshot.pop()
@@ -110,9 +116,11 @@ class Session:
         settings, state, status = now = self.settings, self.state, self.status
         new_settings, new_state, new_status = (a is not b for a, b in zip(now, self._told_of, strict=True))
         self._told_of = now
+        if state.recognition not in (None, self._recognition):
+            self._recognition, new_settings = not self._recognition, True
         wanted: dict[str, str] = {}
         if new_settings or new_state:
-            wanted |= state_topics(state, zone_names(settings))
+            wanted |= state_topics(state, zone_names(settings), zone_topics(self._recognition))
         if new_settings:
             wanted["config"] = json.dumps(public(settings))
         if new_status and status:
@@ -121,7 +129,7 @@ class Session:
             # Last, and not before the first look: until then, the broker holds an earlier run's state.
             wanted["availability"] = "online"
         if new_settings and settings.mqtt.discovery:
-            self.announcer.announce(link, settings)
+            self.announcer.announce(link, describe(settings, recognition=self._recognition))
         if new_settings:
             self._remove_old_zones(link, settings)
         for topic, payload in wanted.items():
@@ -130,7 +138,8 @@ class Session:
                 self._told[topic] = payload
 
     def _remove_old_zones(self, link: Link, settings: Settings) -> None:
-        present = {f"zone/{name}/{kind}" for name in zone_names(settings) for kind in ZONE_TOPICS}
+        kinds = zone_topics(self._recognition)
+        present = {f"zone/{name}/{kind}" for name in zone_names(settings) for kind in kinds}
         for topic in [topic for topic in self._told if topic.startswith("zone/") and topic not in present]:
             link.publish(self.root + topic, "", retain=True)
             del self._told[topic]

@@ -7,7 +7,9 @@ from edge.settings.names import slug
 from edge.settings.schema import Settings
 
 ROOT = "edgewatch"
-ZONE_TOPICS = ("occupancy", "motion", "visible", "available")
+ZONE_TOPICS = ("occupancy", "motion", "count", "visible", "available")
+LABEL_TOPICS = ("animal", "vehicle")
+"""A zone has these only with a recognition model."""
 
 
 def device_root(device_id: str) -> str:
@@ -26,13 +28,25 @@ def zone_names(settings: Settings) -> list[str]:
     return ["all", *settings.zones]
 
 
-def state_topics(state: State, zones: Collection[str]) -> dict[str, str]:
+def zone_topics(recognition: bool) -> tuple[str, ...]:
+    """`available` comes last, since it vouches for the others."""
+    return (*LABEL_TOPICS, *ZONE_TOPICS) if recognition else ZONE_TOPICS
+
+
+def line_topic(name: str) -> str:
+    return f"line/{name}/crossing"
+
+
+def state_topics(
+    state: State, zones: Collection[str], kinds: Collection[str] = ZONE_TOPICS
+) -> dict[str, str]:
     """Each topic below the device's root, with its payload. What is not known is left out."""
     values: dict[str, bool | str | None] = {}
-    for kind in ZONE_TOPICS:
+    for kind in kinds:
         for name in zones:
             if name in state.zones:
-                values[f"zone/{name}/{kind}"] = getattr(state.zones[name], kind)
+                value = getattr(state.zones[name], kind)
+                values[f"zone/{name}/{kind}"] = str(value) if kind == "count" else bool(value)
             elif kind == "available" and state.camera:
                 values[f"zone/{name}/{kind}"] = False
     values |= {"tamper": state.tamper, "dark": state.dark, "tracking": state.tracking, "camera": state.camera}

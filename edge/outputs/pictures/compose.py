@@ -40,6 +40,7 @@ def make_picture(
         overlays.draw_mask(picture, mask)
     if "zones" in layers:
         overlays.draw_zones(picture, report, settings)
+        overlays.draw_lines(picture, report.view, settings)
     if "tracks" in layers:
         overlays.draw_tracks(picture, report.tracks)
     _black_out(picture, frame, report.view, settings)

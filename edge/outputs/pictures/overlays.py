@@ -8,7 +8,8 @@ import numpy as np
 
 from edge.frame import Bytes
 from edge.occupancy.events import Report, TrackView, ZoneState
-from edge.pantilt.pose.geometry import Points
+from edge.outputs.wording import track_words
+from edge.pantilt.view import Points, View
 from edge.settings.schema import Settings
 
 Colour = tuple[int, int, int]
@@ -16,6 +17,7 @@ GREEN = (110, 205, 70)
 AMBER = (40, 185, 250)
 RED = (80, 80, 245)
 BLUE = (245, 190, 110)
+YELLOW = (90, 235, 250)
 GREY = (175, 170, 165)
 _MASK = (255, 70, 235)
 _INK = (28, 24, 20)
@@ -49,15 +51,32 @@ def draw_zones(picture: Bytes, report: Report, settings: Settings) -> None:
         _draw_area(picture, report.view.outline(zone), colour, 0.14, f"{name}: {word}")
 
 
+def draw_lines(picture: Bytes, view: View, settings: Settings) -> None:
+    """Each has an arrow that points the way `in`."""
+    rows, columns = picture.shape[:2]
+    for name, line in settings.lines.items():
+        ends = np.round(np.clip(view.corners(line.outline), -100, 100) * (columns, rows)).astype(int).tolist()
+        if len(ends) != 2:
+            continue
+        in_view, start, end = cv2.clipLine((0, 0, columns, rows), *ends)
+        if in_view and (along := complex(*end) - complex(*start)):
+            middle = complex(*start) + along / 2
+            tip = middle - 1j * along / abs(along) * columns / 22
+            tail, head = ((round(point.real), round(point.imag)) for point in (middle, tip))
+            cv2.line(picture, start, end, YELLOW, _stroke(picture), cv2.LINE_AA)
+            cv2.arrowedLine(picture, tail, head, YELLOW, _stroke(picture), cv2.LINE_AA, tipLength=0.35)
+            label(picture, name, (start[0], start[1]), YELLOW, above=True)
+
+
 def draw_tracks(picture: Bytes, tracks: Iterable[TrackView]) -> None:
     rows, columns = picture.shape[:2]
     for track in tracks:
         left, top, right, bottom = (round(side) for side in np.multiply(track.box, (columns, rows) * 2))
         colour, thickness = (GREEN, _stroke(picture)) if track.confirmed else (GREY, 1)
         cv2.rectangle(picture, (left, top), (right, bottom), colour, thickness)
-        if track.confirmed:
+        if track.confirmed or track.label != "unknown":
             text = f"still {track.still_s:.0f} s" if track.still_s >= _STILL_AFTER_S else "moving"
-            label(picture, text, (left, top), colour, above=True)
+            label(picture, f"{track_words(track)}, {text}", (left, top), colour, above=True)
 
 
 def draw_status(picture: Bytes, report: Report) -> None:
@@ -98,9 +117,10 @@ def label(picture: Bytes, text: str, corner: tuple[int, int], colour: Colour, *,
 def _describe(state: ZoneState) -> tuple[str, Colour]:
     if not state.available:
         return "unknown", GREY
+    others = ", animal" * bool(state.animal) + ", vehicle" * bool(state.vehicle)
     if state.occupancy:
-        return "occupied", GREEN
-    return ("motion", AMBER) if state.motion else ("clear", BLUE)
+        return (f"occupied by {state.count}" if state.count > 1 else "occupied") + others, GREEN
+    return (f"motion{others}", AMBER) if state.motion else (f"clear{others}", BLUE)
 
 
 def _draw_area(picture: Bytes, outline: Points, colour: Colour, opacity: float, text: str = "") -> None:

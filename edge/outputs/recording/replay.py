@@ -4,6 +4,7 @@ from typing import Any
 
 import tomlkit
 
+from edge.outputs.shapes import keyed_for, outline_of
 from edge.pantilt.mosaic.areas import AreaGeometry, on_picture
 from edge.pantilt.pose.geometry import HOME, Lens
 from edge.pantilt.view import View
@@ -22,7 +23,7 @@ def replay_settings(name: str, settings: Settings, start: View) -> str:
     for kind in AREAS:
         for key, area in getattr(settings, kind).items():
             if start.pose is not HOME and not on_picture(area):
-                tree[kind][key] |= _seen_from(start, area)
+                tree[kind][key] |= keyed_for(kind, _seen_from(start, outline_of(area)))
     heading = f"# Format {FORMAT}. Replay with: edgewatch analyze {name}.mp4 --config {name}.toml\n\n"
     return heading + tomlkit.dumps({section: table for section, table in tree.items() if table})
 

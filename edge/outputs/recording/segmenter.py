@@ -103,9 +103,11 @@ class ClipSegmenter:
         zone = settings.zones.get(alert.zone or "")
         rules = zone.rules(settings.occupancy) if zone else settings.occupancy
         # The cause may have been in the room for an hour. Only the time it took to count here matters.
-        noticing_s = min(alert.lasted_s or 0, rules.confirm_after_s + _NOTICING_S)
+        longest_s = rules.confirm_after_s + _NOTICING_S
+        noticing_s = longest_s if alert.type == "count" else min(alert.lasted_s or 0, longest_s)
         before = preroll.since(t - noticing_s - settings.recording.before_s)
-        title = alert.type.capitalize() + (f": {alert.zone}" if zone else "")
+        title = "Another arrival" if alert.type == "count" else alert.type.capitalize()
+        title += f": {alert.zone}" if zone else ""
         writer = self._writer(title, before[0].start if before else preroll.open_since)
         self._to_disk(partial(writer.write, preroll.header, before))
         return _Take(writer, t, t + LONGEST_S)

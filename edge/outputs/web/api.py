@@ -11,6 +11,7 @@ from edge import __version__
 from edge.errors import InputError
 from edge.outputs.contract import Answer
 from edge.outputs.mqtt.requests import CONFIG, parse
+from edge.outputs.shapes import keyed_for
 from edge.outputs.web.site import SITE
 from edge.pantilt.mosaic.areas import on_picture
 from edge.settings.areas import MAX_POINTS
@@ -24,10 +25,10 @@ _Position = Annotated[float, Field(ge=-1000, le=1000)]
 class Drawing(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    kind: Literal["zones", "ignore", "privacy"]
+    kind: Literal["zones", "lines", "ignore", "privacy"]
     name: str
     sheet: str
-    corners: list[tuple[_Position, _Position]] = Field(min_length=3, max_length=MAX_POINTS)
+    corners: list[tuple[_Position, _Position]] = Field(min_length=2, max_length=MAX_POINTS)
     fixed: bool = False
     """Anchor a new area to the picture."""
 
@@ -58,7 +59,7 @@ async def change_settings(request: web.Request) -> web.Response:
 
 @routes.post("/api/areas")
 async def draw_area(request: web.Request) -> web.Response:
-    """Add or reshape an area, from corners in fractions of a picture that the page was sent."""
+    """Add or reshape an area or a line, from corners in fractions of a picture that the page was sent."""
     site = request.app[SITE]
     try:
         drawing = Drawing.model_validate_json(await request.read())
@@ -73,7 +74,8 @@ async def draw_area(request: web.Request) -> web.Response:
         shape = {"polygon": [[round(x, 4), round(y, 4)] for x, y in drawing.corners], "anchor": "picture"}
     else:
         shape = site.sheets.settings_for(drawing.sheet, drawing.corners)
-    return await _answer(site.control.configure({drawing.kind: {drawing.name: shape}}, privacy=True))
+    patch: Tree = {drawing.kind: {drawing.name: keyed_for(drawing.kind, shape)}}
+    return await _answer(site.control.configure(patch, privacy=True))
 
 
 @routes.post("/api/commands/{name}")

@@ -15,11 +15,22 @@ from edge.outputs.pictures import encode_jpeg, make_picture
 from edge.outputs.recording.privacy import Covered, covered, may_show
 from edge.settings.schema import Settings
 
-Group = Literal["alerts", "motion", "ignored"]
-KEPT: dict[Group, int] = {"alerts": 100, "motion": 50, "ignored": 30}
-THUMBNAILS: dict[Group, int] = {"alerts": 30, "motion": 5, "ignored": 10}
+Group = Literal["alerts", "crossings", "motion", "ignored"]
+KEPT: dict[Group, int] = {"alerts": 100, "crossings": 50, "motion": 50, "ignored": 30}
+THUMBNAILS: dict[Group, int] = {"alerts": 30, "crossings": 10, "motion": 5, "ignored": 10}
 """Counted by group, so that a busy curtain cannot push the alerts out."""
 THUMBNAIL_SIDE = 224
+_GROUPS: dict[str, Group] = {"motion": "motion", "visible": "motion", "crossing": "crossings"}
+
+
+class Subject(BaseModel):
+    """A track that an entry is about."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    id: int
+    label: str
+    size: float
 
 
 class Entry(BaseModel):
@@ -34,6 +45,9 @@ class Entry(BaseModel):
     reason: str = ""
     boxes: tuple[Box, ...] = ()
     lasted_s: float | None = None
+    count: int | None = None
+    line: str | None = None
+    tracks: tuple[Subject, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,7 +76,7 @@ class EventLog:
 
     def add(self, notice: Notice, moment: Moment | None) -> bool:
         """Returns whether it is listed among the alerts."""
-        group: Group = "motion" if notice.event.type in ("motion", "visible") else "alerts"
+        group = _GROUPS.get(notice.event.type, "alerts")
         self._add(Entry(id=notice.id, time=notice.at, group=group, **notice.event.as_json()), moment)
         return group == "alerts"
 
@@ -74,6 +88,7 @@ class EventLog:
             type="rejection",
             reason=rejection.reason,
             boxes=(rejection.box,) if rejection.box else (),
+            tracks=(Subject(**rejection.track.as_json()),) if rejection.track else (),
         )
         self._add(entry, moment)
 

@@ -19,6 +19,9 @@ _FROM_STATUS = {
 _OF_ZONES = {
     "occupancy": ("zone_occupied", "Whether the zone is occupied."),
     "motion": ("zone_motion", "Whether something moves in the zone."),
+    "count": ("zone_count", "How many are in the zone."),
+    "animal": ("zone_animal", "Whether an animal is in the zone."),
+    "vehicle": ("zone_vehicle", "Whether a vehicle is in the zone."),
     "visible": ("zone_visible", "Whether the zone is in view."),
     "available": ("zone_available", "Whether the zone's state is known."),
 }

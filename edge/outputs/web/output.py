@@ -68,7 +68,8 @@ class WebOutput(Output):
 
     def event(self, notice: Notice, moment: Moment | None) -> None:
         self._later(self._site.event_counts.update, [(notice.event.type, notice.event.state)])
-        self._remember(partial(self._site.history.events.add, notice, moment))
+        if not notice.echo:
+            self._remember(partial(self._site.history.events.add, notice, moment))
 
     def frame(self, moment: Moment) -> None:
         self._site.studio.show(moment)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from edge.errors import InputError
+from edge.outputs.shapes import outline_of
 from edge.pantilt.panorama import Panorama
 from edge.pantilt.view import Points, View
 from edge.settings.catalog import AREAS
@@ -56,7 +57,8 @@ def areas_on(sheet: Sheet, settings: Settings) -> list[dict[str, Any]]:
     """Each area's outline and the corners to drag it by. The seam of a panorama can show one twice."""
     shapes = []
     for kind in AREAS:
-        for name, area in getattr(settings, kind).items():
+        for name, shape in getattr(settings, kind).items():
+            area = outline_of(shape)
             if isinstance(sheet, View):
                 outlines, corners = [sheet.outline(area)], [sheet.corners(area)]
             else:

@@ -46,18 +46,22 @@ const enabledIf = (condition, node) => Object.assign(node, { disabled: !conditio
 function tools({ drawing, closable, selected, inView, ready }) {
   if (drawing) {
     const done = enabledIf(closable, button("Done", () => editor.finish(), "primary"));
-    return toolbar("Drag a rectangle, or tap each corner in turn.", done, button("Cancel", () => editor.cancel()));
+    const hint = drawing === "lines" ? "Drag from end to end, or tap each end." : "Drag a rectangle, or tap each corner in turn.";
+    return toolbar(hint, done, button("Cancel", () => editor.cancel()));
   }
   if (selected) {
     const rules = () => {
       tuneZone(selected.name);
       showTab("tuning");
     };
+    const isLine = selected.kind === "lines";
+    const hint = isLine ? "Drag it or an end. The arrow points the way in." : "Drag it or a handle. A double tap removes a corner.";
     return toolbar(
-      inView ? "Drag it or a handle. A double tap removes a corner." : "It is not in this picture.",
+      inView ? hint : "It is not in this picture.",
       button("Done", () => editor.cancel(), "primary"),
       button("Rename", () => editor.rename()),
       selected.kind === "zones" && button("Rules", rules),
+      isLine && enabledIf(inView, button("Reverse", () => editor.reverse())),
       button("Delete", () => editor.remove(), "danger"),
     );
   }
@@ -68,10 +72,11 @@ function tools({ drawing, closable, selected, inView, ready }) {
 }
 
 function drawTools() {
-  const { drawing, selected, draft } = editor;
+  const { complete, selected, draft } = editor;
+  const drawing = editor.drawing && draft.kind;
   const inView = store.shown?.areas.some((area) => editor.isSelected(area));
   const ready = Boolean(store.shown && store.connected && store.live.view && !store.live.withheld);
-  redraw($("tools"), { drawing, closable: drawing && draft.corners.length >= 3, selected, inView, ready }, tools);
+  redraw($("tools"), { drawing, closable: complete, selected, inView, ready }, tools);
 }
 
 watch(["live", "device", "editing", "connected"], drawList);

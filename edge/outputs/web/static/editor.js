@@ -1,4 +1,4 @@
-// Adding, reshaping, renaming and deleting areas. Gestures and buttons both come here.
+// Adding, reshaping, renaming and deleting areas and lines. Gestures and buttons both come here.
 
 import { attempt, configure, request } from "./api.js";
 import { save } from "./changes.js";
@@ -7,9 +7,10 @@ import { element } from "./dom.js";
 import { areaSettings, store, update, watch } from "./store.js";
 import { KINDS } from "./words.js";
 
-const EXAMPLES = { zones: "sofa", ignore: "television", privacy: "neighbour's window" };
+const EXAMPLES = { zones: "sofa", lines: "door", ignore: "television", privacy: "neighbour's window" };
 const ON_DELETING = {
   zones: "Its sensors disappear from Home Assistant too.",
+  lines: "Its entity disappears from Home Assistant too.",
   ignore: "Whatever moves there will be detected again.",
   privacy: "That part of the scene will show in pictures again.",
 };
@@ -25,6 +26,10 @@ export const editor = {
 
   get drawing() {
     return Boolean(this.draft) && !this.selected;
+  },
+
+  get complete() {
+    return this.drawing && this.draft.corners.length >= (this.draft.kind === "lines" ? 2 : 3);
   },
 
   isSelected({ kind, name }) {
@@ -49,13 +54,13 @@ export const editor = {
 
   async finish() {
     const { kind, sheet, corners } = this.draft;
-    if (corners.length < 3) return;
+    if (!this.complete) return;
     const name = nameField(kind);
     const fixed = element("input", { type: "checkbox" });
     const choice = element("label", {}, fixed, " Keep it in place on the picture when the camera turns");
     const saved = await ask({
       title: `Name the ${KINDS[kind]}`,
-      content: [name, kind !== "zones" && !store.shown.onPanorama && choice],
+      content: [name, ["ignore", "privacy"].includes(kind) && !store.shown.onPanorama && choice],
       verb: "Save",
       submit: () => draw({ kind, name: unused(kind, name), sheet, corners, fixed: fixed.checked }),
     });
@@ -66,6 +71,12 @@ export const editor = {
     const { draft } = this;
     await attempt(draw(draft));
     if (this.draft === draft) this.set({ draft: null });
+  },
+
+  async reverse() {
+    const { corners } = store.shown.areas.find((area) => this.isSelected(area));
+    this.reshape([...corners].reverse(), store.shown.sheet);
+    await this.commit();
   },
 
   async rename() {

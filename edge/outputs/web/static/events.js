@@ -3,7 +3,7 @@
 import { clipAt, play } from "./clips.js";
 import { $, button, element, percent, redrawEach } from "./dom.js";
 import { store, watch } from "./store.js";
-import { duration, moment } from "./words.js";
+import { duration, moment, trackWords } from "./words.js";
 
 const HEADINGS = {
   "occupancy on": ["Occupied", "occupied"],
@@ -12,6 +12,12 @@ const HEADINGS = {
   "motion off": ["No motion", "clear"],
   "visible on": ["In view", "clear"],
   "visible off": ["Out of view", "unknown"],
+  "crossing in": ["In", "lines"],
+  "crossing out": ["Out", "lines"],
+  "animal on": ["Animal", "motion"],
+  "animal off": ["Animal gone", "clear"],
+  "vehicle on": ["Vehicle", "motion"],
+  "vehicle off": ["Vehicle gone", "clear"],
   "tamper on": ["Tampered with", "bad"],
   "tamper off": ["Tampering ended", "clear"],
   "dark on": ["Too dark", "motion"],
@@ -33,16 +39,23 @@ function thumbnail({ id, boxes }) {
   return element("div", { className: "thumbnail" }, picture);
 }
 
+function title({ type, state, count }) {
+  if (type === "count") return [`Occupied by ${count}`, "occupied"];
+  return HEADINGS[`${type} ${state}`] ?? [`${type} ${state}`, "unknown"];
+}
+
 function row(event) {
   if (event.empty) return element("li", { className: "empty" }, event.empty);
-  const [heading, tone] = HEADINGS[`${event.type} ${event.state}`] ?? [`${event.type} ${event.state}`, "unknown"];
-  const place = event.zone && event.zone !== "all" ? `: ${event.zone}` : "";
+  const [heading, tone] = title(event);
+  const name = event.line ?? (event.zone !== "all" && event.zone);
+  const place = name ? `: ${name}` : "";
   const lasted = event.lasted_s ? ` · ${event.state === "on" ? "seen for" : "after"} ${duration(event.lasted_s)}` : "";
   const words = element(
     "div",
     { className: "words" },
     element("h3", {}, element("span", { className: "dot" }), heading + place),
     element("p", {}, event.reason),
+    event.tracks.length && element("p", { className: "faint" }, event.tracks.map(trackWords).join(" · ")),
     element("p", { className: "faint" }, event.when + lasted),
   );
   const clip = event.clip && button("Play", () => play(event.clip, event.second));

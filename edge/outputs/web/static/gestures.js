@@ -2,7 +2,7 @@
 
 import { $ } from "./dom.js";
 import { editor } from "./editor.js";
-import { clamp, contains, middles, moved, rectangle, size } from "./polygon.js";
+import { clamp, contains, distance, middles, moved, rectangle, size } from "./polygon.js";
 import { store, watch } from "./store.js";
 
 const DRAG_PX = 6;
@@ -25,6 +25,11 @@ function nearest(points, point, within = reach) {
   return least <= within ? distances.indexOf(least) : -1;
 }
 
+const inPixels = ([x, y]) => [x * stage.clientWidth, y * stage.clientHeight];
+
+const covers = ({ kind, outline }, point) =>
+  kind === "lines" ? distance(outline.map(inPixels), inPixels(point)) <= reach : contains(outline, point);
+
 const withCorner = (corners, index) => (point) => corners.map((corner, at) => (at === index ? point : corner));
 
 // What a press here takes hold of. `follow(point)` gives the corners for each place it is dragged to.
@@ -33,26 +38,33 @@ function grip(point) {
     const { corners } = editor.draft;
     const corner = nearest(corners, point);
     if (corner >= 0) return { corners, corner, follow: withCorner(corners, corner) };
+    if (editor.draft.kind === "lines") return { follow: (to) => [corners[0] ?? point, to], whole: true };
     return corners.length ? { follow: (to) => [...corners, to] } : { follow: (to) => rectangle(point, to), whole: true };
   }
-  for (const { corners, outline } of store.shown?.areas.filter((area) => editor.isSelected(area)) ?? []) {
+  for (const area of store.shown?.areas.filter((one) => editor.isSelected(one)) ?? []) {
+    const { corners } = area;
     const corner = nearest(corners, point);
     if (corner >= 0) return { corners, corner, follow: withCorner(corners, corner) };
     const side = nearest(middles(corners), point, 0.7 * reach) + 1;
-    if (side) return { follow: (to) => [...corners.slice(0, side), to, ...corners.slice(side)] };
-    if (contains(outline, point)) return { follow: (to) => moved(corners, point, to) };
+    if (side && area.kind !== "lines") return { follow: (to) => [...corners.slice(0, side), to, ...corners.slice(side)] };
+    if (covers(area, point)) return { follow: (to) => moved(corners, point, to) };
   }
   return null;
 }
 
 function tapWhileDrawing({ from, held }, again) {
-  if (held.corner === undefined) editor.reshape([...editor.draft.corners, from]);
-  else if (held.corner === 0 || again) editor.finish();
+  const { kind, corners } = editor.draft;
+  if (held.corner !== undefined) {
+    if (held.corner === 0 || again) editor.finish();
+  } else if (kind === "lines" && corners.length) {
+    editor.reshape([corners[0], from]);
+    editor.finish();
+  } else editor.reshape([...corners, from]);
 }
 
 function tap({ from, held, sheet }, again) {
   if (held?.corner === undefined) {
-    const under = store.shown?.areas.filter((area) => contains(area.outline, from)) ?? [];
+    const under = store.shown?.areas.filter((area) => covers(area, from)) ?? [];
     editor.select(under.sort((one, other) => size(one.outline) - size(other.outline))[0]);
   } else if (again && held.corners.length > 3) {
     editor.reshape(held.corners.filter((_, index) => index !== held.corner), sheet);

@@ -5,10 +5,11 @@ import { editor } from "./editor.js";
 import { middles } from "./polygon.js";
 import { layer } from "./stage.js";
 import { liveZone, store, watch } from "./store.js";
-import { duration, zoneState } from "./words.js";
+import { duration, trackWords, zoneState } from "./words.js";
 
 const STILL_AFTER_S = 2;
 const TAG_HEIGHT = 21;
+const ARROW_PX = 26;
 let width = 0;
 let height = 0;
 
@@ -33,25 +34,51 @@ function draw() {
 const tone = ({ kind, name }) => (kind === "zones" ? zoneState(liveZone(name)).tone : kind);
 
 function drawArea(marks, area, selected) {
-  marks.shapes.push(polygon(area.outline, `${tone(area)} ${selected ? "selected" : ""}`));
-  if (selected) marks.shapes.push(...handles(middles(area.corners), 4, "middle"), ...handles(area.corners, 7));
+  marks.shapes.push(...figure(area.kind, area.outline, `${tone(area)} ${selected ? "selected" : ""}`));
+  const sides = area.kind === "lines" ? [] : middles(area.corners);
+  if (selected) marks.shapes.push(...handles(sides, 4, "middle"), ...handles(area.corners, 7));
   else marks.tags.push(tag(area.name, area.outline, tone(area)));
 }
 
 function drawDraft(marks, draft) {
   const className = draft.kind === "zones" ? "clear" : draft.kind;
-  marks.shapes.push(polygon(draft.corners, `${className} selected`), ...handles(draft.corners, 7));
+  marks.shapes.push(...figure(draft.kind, draft.corners, `${className} selected`), ...handles(draft.corners, 7));
 }
 
-function drawTrack(marks, { box: [left, top, right, bottom], confirmed, still_s }) {
+function figure(kind, outline, className) {
+  if (kind !== "lines") return [polygon(outline, className)];
+  // A line's outline goes to its end and back.
+  const path = outline.slice(0, outline.length / 2 + 1);
+  const inView = path.filter((point) => point.every((value) => value >= 0 && value <= 1));
+  return [polygon(path, className, "polyline"), ...arrow(inView)];
+}
+
+// From the middle of a path, the way `in`: to the right of one that runs down the picture.
+function arrow(path) {
+  if (path.length < 2) return [];
+  const [[ax, ay], [bx, by]] = path.slice(Math.floor(path.length / 2) - 1);
+  const angle = Math.atan2((by - ay) * height, (bx - ax) * width);
+  const at = (ahead, aside = 0) => [
+    (ax + bx) / 2 + (ahead * Math.sin(angle) + aside * Math.cos(angle)) / width,
+    (ay + by) / 2 + (aside * Math.sin(angle) - ahead * Math.cos(angle)) / height,
+  ];
+  const [x, y] = at(ARROW_PX + 12);
+  const word = shape("text", { class: "lines", x: x * width, y: y * height });
+  word.append("in");
+  const tip = at(ARROW_PX);
+  return [polygon([at(0), tip, at(ARROW_PX - 8, 6), tip, at(ARROW_PX - 8, -6)], "lines", "polyline"), word];
+}
+
+function drawTrack(marks, track) {
+  const { box: [left, top, right, bottom], confirmed, still_s, label } = track;
   const corners = [[left, top], [right, top], [right, bottom], [left, bottom]];
   marks.shapes.push(polygon(corners, `track ${confirmed ? "occupied" : "unknown"}`));
   const text = still_s < STILL_AFTER_S ? "moving" : `still for ${duration(Math.round(still_s))}`;
-  if (confirmed) marks.tags.push(tag(text, corners, "", -TAG_HEIGHT - 2));
+  if (confirmed || label !== "unknown") marks.tags.push(tag(`${trackWords(track)}, ${text}`, corners, "", -TAG_HEIGHT - 2));
 }
 
-const polygon = (points, className) =>
-  shape("polygon", { class: className, points: points.map(([x, y]) => `${x * width},${y * height}`).join(" ") });
+const polygon = (points, className, form = "polygon") =>
+  shape(form, { class: className, points: points.map(([x, y]) => `${x * width},${y * height}`).join(" ") });
 
 const handles = (points, r, className = "") =>
   points.map(([x, y]) => shape("circle", { class: className, cx: x * width, cy: y * height, r }));

@@ -17,6 +17,17 @@ export function contains(corners, [x, y]) {
   return inside;
 }
 
+// How far a point is from the nearest side. Give both in pixels.
+export function distance(corners, [x, y]) {
+  const apart = corners.map(([ax, ay], index) => {
+    const [bx, by] = corners.at(index - 1);
+    const [dx, dy] = [bx - ax, by - ay];
+    const along = clamp(((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy) || 0);
+    return Math.hypot(ax + along * dx - x, ay + along * dy - y);
+  });
+  return Math.min(...apart);
+}
+
 export function size(corners) {
   const twice = corners.reduce((sum, [x, y], index) => {
     const [lastX, lastY] = corners.at(index - 1);

@@ -1,6 +1,6 @@
 // How states, times and names are put to the user.
 
-export const KINDS = { zones: "zone", ignore: "ignored area", privacy: "privacy area" };
+export const KINDS = { zones: "zone", lines: "line", ignore: "ignored area", privacy: "privacy area" };
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -9,9 +9,13 @@ export const zoneName = (name) => (name === "all" ? "Whole view" : name);
 // A word for a zone's state, and the class that colours it.
 export function zoneState(zone) {
   if (!zone?.available) return { word: "Unknown", tone: "unknown" };
-  if (zone.occupancy) return { word: "Occupied", tone: "occupied" };
-  return zone.motion ? { word: "Motion", tone: "motion" } : { word: "Clear", tone: "clear" };
+  const tone = zone.occupancy ? "occupied" : zone.motion ? "motion" : "clear";
+  const state = zone.count > 1 ? `Occupied by ${zone.count}` : capital(tone);
+  return { word: [state, ...["animal", "vehicle"].filter((label) => zone[label])].join(", "), tone };
 }
+
+export const trackWords = ({ id, label, size }) =>
+  `#${id}${label === "unknown" ? "" : ` ${label}`}, size ${size.toFixed(4)}`;
 
 export function duration(seconds) {
   if (seconds < 10) return `${Number(seconds.toFixed(1))} s`;
