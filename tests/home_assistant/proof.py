@@ -180,8 +180,8 @@ class Proof:
         await self.becomes("select.den_method", "sigma-delta")
         await self.act("turn_off", "switch.den_detection")
         await self.becomes("switch.den_detection", "off")
-        await self.becomes(OCCUPANCY, "off")
-        await self.becomes(COUNT, "0")
+        await self.becomes(OCCUPANCY, "unavailable")
+        await self.becomes(COUNT, "unavailable")
         await self.becomes(LAMP, "off")
         await self.act("press", "button.den_relearn_the_empty_scene")
         await self.sees(
@@ -190,14 +190,14 @@ class Proof:
 
     async def follows_zones(self):
         self.listener.publish("config/set", {"zones": {ZONE: WHOLE_VIEW}})
-        await self.becomes(ZONE_OCCUPANCY, "off")
+        await self.becomes(ZONE_OCCUPANCY, "unavailable")
         await self.hass.config_entries.async_unload(self.entry.entry_id)
         # The last will that a restart sends, and unloading does not.
         self.listener.client.publish("homeassistant/status", "offline")
         self.listener.publish("config/set", {"zones": {ZONE: None, "hall": WHOLE_VIEW}})
         await self.sees("a zone is renamed unseen", lambda: self.listener.last("zone/hall/occupancy"))
         await self.hass.config_entries.async_setup(self.entry.entry_id)
-        await self.becomes("binary_sensor.den_hall_occupancy", "off")
+        await self.becomes("binary_sensor.den_hall_occupancy", "unavailable")
         await self.sees("its old entities vanish", lambda: ZONE_OCCUPANCY not in self.entities())
         self.listener.publish("config/set", {"zones": {"hall": None}})
         await self.sees(

@@ -31,6 +31,8 @@ def test_a_second_arrival_is_counted_pictured_and_recorded_until_the_camera_is_l
         listed = [one for one in site.get("/api/history").json["events"] if one["type"] == "count"]
         assert [(one["count"], len(one["tracks"])) for one in listed] == [(2, 2)]
 
+        until(lambda: site.get("/api/clips").json["clips"], "a clip")
+
         assert listener.ask("config/set", {"zones": {"hall": WHOLE}})["ok"]
         listener.wait("zone/hall/count", "2")
         assert listener.ask("config/set", {"zones": {"hall": None}, "occupancy": {"out_of_view_s": 0}})["ok"]

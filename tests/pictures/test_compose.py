@@ -96,13 +96,14 @@ def test_a_zone_is_coloured_by_its_state(state, colour):
 def test_each_layer_draws_in_its_own_place():
     report = replace(REPORT, tracks=(TrackView(1, (0.5, 0.25, 0.75, 0.5), True, 5),), tamper=True)
 
-    def changed(**how):
+    def changed(top=0, **how):
         return cv2.boundingRect(
-            cv2.absdiff(make_picture(flat(), report, Settings(), **how)[..., 1], flat().y)
+            cv2.absdiff(make_picture(flat(), report, Settings(), **how)[..., 1], flat().y)[top:]
         )
 
-    x, y, width, height = changed(layers=["tracks"])
-    assert (x, x + width, y + height) == (160, 241, 121)
+    x, y, _, height = changed(layers=["tracks"])
+    assert (x, y + height) == (160, 121) and y < 60, "the label stands on the box"
+    assert changed(top=61, layers=["tracks"]) == (160, 0, 81, 60)
     assert changed(layers=["status"])[1] > 215
     assert changed(layers=(), mask=np.pad(np.full((60, 80), 255, np.uint8), ((0, 60), (80, 0)))) == (
         160,
