@@ -11,11 +11,9 @@ from tests.support.stage import Stage, watching
 from tests.support.waiting import until
 
 
-def test_a_second_arrival_is_counted_pictured_and_recorded_until_the_camera_is_lost(broker, tmp_path):
+def test_a_second_arrival_is_counted_and_pictured_until_the_camera_is_lost(broker, tmp_path):
     stage = Directed()
-    with serving(
-        stage, tmp_path, "mqtt.snapshots=true", "recording.enabled=true", "recording.after_s=1", broker=broker
-    ) as site:
+    with serving(stage, tmp_path, "mqtt.snapshots=true", broker=broker) as site:
         listener = online(broker)
         assert listener.ask("config/set", {"lines": {"Tür": {"points": [[0.3, 0], [0.3, 1]]}}})["ok"]
         entities = json.loads(listener.last(DISCOVERY))["components"].values()
@@ -31,8 +29,6 @@ def test_a_second_arrival_is_counted_pictured_and_recorded_until_the_camera_is_l
         listed = [one for one in site.get("/api/history").json["events"] if one["type"] == "count"]
         assert [(one["count"], len(one["tracks"])) for one in listed] == [(2, 2)]
 
-        until(lambda: site.get("/api/clips").json["clips"], "a clip")
-
         assert listener.ask("config/set", {"zones": {"hall": WHOLE}})["ok"]
         listener.wait("zone/hall/count", "2")
         assert listener.ask("config/set", {"zones": {"hall": None}, "occupancy": {"out_of_view_s": 0}})["ok"]
@@ -40,6 +36,19 @@ def test_a_second_arrival_is_counted_pictured_and_recorded_until_the_camera_is_l
         until(lambda: listener.events(type="count", zone="all", count=0, reason="the camera is lost"))
         assert listener.history("zone/all/count") == ["0", "1", "2", "0"]
     assert "zone/hall/count" not in broker.retained(ROOT)
+
+
+def test_the_count_holds_through_a_restart(broker, tmp_path):
+    stage = Stage()
+    with watching(stage, tmp_path, broker=broker) as witness:
+        listener = online(broker)
+        stage.enter()
+        listener.wait("zone/all/count", "1")
+        witness.wait_frames(30)
+    with watching(stage, tmp_path, broker=broker):
+        until(lambda: len(listener.events(event_type="count_changed", count=1)) == 2)
+    assert listener.history("zone/all/count") == ["0", "1", "1"]
+    assert [event["type"] for event in listener.events(event_type="occupancy_restored")] == ["occupancy"]
 
 
 def test_animals_and_vehicles_exist_just_while_there_is_a_model(broker, tmp_path, monkeypatch):

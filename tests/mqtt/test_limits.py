@@ -26,11 +26,11 @@ def tried(broker, *more):
 
 @pytest.mark.parametrize(
     "options",
-    [["max_inflight_messages 10"], ["max_qos 0", "retain_available false"], ["max_packet_size 2500"]],
+    [[], ["max_qos 0", "retain_available false"], ["max_packet_size 2500"]],
 )
 def test_the_daemon_keeps_within_what_the_broker_announces(tmp_path, caplog, options):
     stage = Stage()
-    with Broker(tmp_path, *options) as broker, StrictFront(broker, 10) as front:
+    with Broker(tmp_path, "max_inflight_messages 10", *options) as broker, StrictFront(broker, 10) as front:
         listener = broker.listen(ROOT)
         with watching(stage, tmp_path, broker=front):
             listener.wait("availability", "online")

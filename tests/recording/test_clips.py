@@ -15,7 +15,7 @@ from edge.capture import open_source
 from edge.capture.simulated import DOOR, MIDDLE, Person, Scene
 from edge.errors import InputError
 from edge.frame import Frame
-from edge.occupancy.events import Event
+from edge.occupancy.events import ANOTHER, Event
 from edge.outputs.contract import Moment, Notice
 from edge.outputs.recording import library, preroll, segmenter
 from edge.outputs.recording.library import Clip, Library, new_name
@@ -67,6 +67,18 @@ class Studio:
     def times(self, name):
         with av.open(self.library.path(name, ".mp4")) as container:
             return [frame.time for frame in container.decode(video=0)]
+
+
+def test_a_second_arrival_gives_a_clip_and_a_departure_none(tmp_path):
+    studio = Studio(tmp_path)
+    counts = {8: (2, ANOTHER), 15: (1, "someone left")}
+    for t in np.arange(0, 20, 0.5).tolist():
+        moment = at(t)
+        if t in counts:
+            event = Event("count", "changed", t, "hall", counts[t][1], count=counts[t][0])
+            moment = moment._replace(report=replace(moment.report, events=(event,)))
+        studio.film([moment])
+    assert [clip.title for clip in studio.library.clips.values()] == ["Another arrival: hall"]
 
 
 def test_an_alert_gives_one_clip_that_replays_to_the_same_alert(tmp_path):

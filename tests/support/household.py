@@ -16,8 +16,6 @@ from edge.occupancy.reporter import Reporter
 from tests.support.page import Directed
 from tests.support.stage import watching
 
-LINE = "lines.door.points=[[0.3, 0], [0.3, 1]]"
-
 
 def two_arrivals(**more):
     return Scene(Person(at=0.3, place=DOOR).walk(WINDOW), Person(at=4, place=DOOR).walk(MIDDLE), **more)

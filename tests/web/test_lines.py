@@ -42,7 +42,8 @@ def test_a_line_is_drawn_crossed_the_way_of_its_arrow_reversed_renamed_and_delet
         stage.enter()
         expect(page.locator("#event-list .lines")).to_contain_text(re.compile(r"In: door.*#\d+, size 0\.\d+"))
         expect(page.locator("#tags")).to_contain_text(re.compile(r"#\d+ person, size"))
-        expect(page.locator("#pills")).to_have_text("Occupied, animal")
+        expect(page.locator("#pills .pill")).to_have_text(["Occupied", "Animal"])
+        expect(page.locator("#areas")).to_contain_text("Occupied, animal")
 
         page.mouse.click(*spot(page, 0.305, 0.3))
         press(page, "Reverse")
@@ -59,7 +60,7 @@ def test_a_line_is_drawn_crossed_the_way_of_its_arrow_reversed_renamed_and_delet
 
 
 def test_a_finger_draws_and_moves_a_line(visit, tmp_path):
-    with serving(Stage(), tmp_path) as site:
+    with recognising(), serving(Stage(), tmp_path) as site:
         page = visit(site, **PHONE)
         press(page, "+ Line")
         for end in ((0.2, 0.2), (0.2, 0.8)):

@@ -5,14 +5,15 @@ import { editor } from "./editor.js";
 import { liveZone, store, watch } from "./store.js";
 import { showTab } from "./tabs.js";
 import { tuneZone } from "./tuning.js";
-import { KINDS, capital, zoneName, zoneState } from "./words.js";
+import { KINDS, capital, othersIn, zoneName, zoneState } from "./words.js";
 
 function describe(kind, name) {
   const selected = editor.isSelected({ kind, name });
   if (kind !== "zones") return { kind, name, selected, word: capital(KINDS[kind]), tone: kind };
   const zone = liveZone(name);
   const { word, tone } = zoneState(zone);
-  return { kind, name, selected, tone, word: zone?.available && !zone.visible ? `${word}, out of view` : word };
+  const words = [word, ...othersIn(zone), zone?.available && !zone.visible && "out of view"];
+  return { kind, name, selected, tone, word: words.filter(Boolean).join(", ") };
 }
 
 function row({ kind, name, word, tone, selected }) {

@@ -9,6 +9,7 @@ import { duration, trackWords, zoneState } from "./words.js";
 
 const STILL_AFTER_S = 2;
 const TAG_HEIGHT = 21;
+const LETTER_PX = 7;
 const ARROW_PX = 26;
 let width = 0;
 let height = 0;
@@ -90,7 +91,7 @@ function tag(text, points, className, shift = 4) {
   const [x, y] = points.reduce((best, point) => (point[0] + point[1] < best[0] + best[1] ? point : best));
   const top = `${Math.max(2, Math.min(y * height + shift, height - TAG_HEIGHT))}px`;
   const left = Math.max(2, x * width + (shift > 0 ? shift : -1));
-  const side = left < width - 90 ? { left: `${left}px`, maxWidth: `${width - left - 2}px` } : { right: "2px" };
+  const side = left < width - Math.max(90, Math.min(LETTER_PX * text.length, 0.6 * width)) ? { left: `${left}px`, maxWidth: `${width - left - 2}px` } : { right: "2px" };
   return element("span", { className: `tag ${className}`, style: { top, ...side } }, text);
 }
 

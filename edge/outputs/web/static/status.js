@@ -2,7 +2,7 @@
 
 import { $, element, redraw } from "./dom.js";
 import { liveZone, store, watch } from "./store.js";
-import { zoneState } from "./words.js";
+import { capital, othersIn, zoneState } from "./words.js";
 
 function pills() {
   if (store.connected === null) return [];
@@ -17,6 +17,7 @@ function pills() {
     tracking === "lost" && { word: "Direction lost", tone: "bad" },
     tracking === "check_zones" && { word: "Check the zones", tone: "motion" },
     zoneState(liveZone("all")),
+    ...othersIn(liveZone("all")).map((label) => ({ word: capital(label), tone: "motion" })),
   ].filter(Boolean);
 }
 

@@ -10,9 +10,11 @@ export const zoneName = (name) => (name === "all" ? "Whole view" : name);
 export function zoneState(zone) {
   if (!zone?.available) return { word: "Unknown", tone: "unknown" };
   const tone = zone.occupancy ? "occupied" : zone.motion ? "motion" : "clear";
-  const state = zone.count > 1 ? `Occupied by ${zone.count}` : capital(tone);
-  return { word: [state, ...["animal", "vehicle"].filter((label) => zone[label])].join(", "), tone };
+  return { word: zone.count > 1 ? `Occupied by ${zone.count}` : capital(tone), tone };
 }
+
+// What a model sees in a zone besides people.
+export const othersIn = (zone) => ["animal", "vehicle"].filter((label) => zone?.available && zone[label]);
 
 export const trackWords = ({ id, label, size }) =>
   `#${id}${label === "unknown" ? "" : ` ${label}`}, size ${size.toFixed(4)}`;
