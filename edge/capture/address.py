@@ -63,7 +63,7 @@ def _with_password(rest: str, file: str) -> str:
         raise InputError("source.password_file: must name a file with the password on its first line")
     password = quote(password, safe="")
     login = f"{quote(unquote(user), safe='')}:{password}@" if place != rest else ""
-    return login + place.replace(PLACEHOLDER, password)
+    return login + place.replace(PLACEHOLDER, password).replace(" ", "%20")
 
 
 def _split(rest: str) -> tuple[str, str, str]:

@@ -3,7 +3,7 @@
 import errno
 import logging
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 
 import av
@@ -12,7 +12,7 @@ from av.container import InputContainer
 from edge.capture import inquiry, tls
 from edge.capture.address import camera_address, redirected
 from edge.capture.decoded import DecodedSource
-from edge.capture.decoding import SIZE_LIMIT, open_input
+from edge.capture.decoding import SIZE_LIMIT, Packet, open_input
 from edge.capture.history import History
 from edge.capture.source import CAMERA_FPS, LoginError, SourceError
 from edge.frame import Decode
@@ -20,6 +20,7 @@ from edge.runtime.redact import shown
 from edge.settings.source import Source as SourceSettings
 
 log = logging.getLogger(__name__)
+_RETRY_S = 0.5
 _REFUSALS: dict[type[Exception], str] = {
     av.error.HTTPUnauthorizedError: "the camera refused the user name or password",
     av.error.HTTPForbiddenError: "the camera does not allow this user to watch",
@@ -56,16 +57,28 @@ class Stream(DecodedSource):
 
     def _poll(self) -> Generator[Decode | None, None, None]:
         """Ask again and again. A busy camera may turn a request down, so only a run of failures counts."""
-        asked_at = answered_at = time.monotonic()
+        period_s, asked_at = 1 / (self._settings.fps or CAMERA_FPS), time.monotonic()
         while not self._closed:
-            self._pause(asked_at + 1 / (self._settings.fps or CAMERA_FPS) - time.monotonic())
-            asked_at = time.monotonic()
-            try:
-                yield from self._session()
-                answered_at = time.monotonic()
-            except av.FFmpegError as error:
-                if type(error) in _REFUSALS or time.monotonic() - answered_at > self._settings.timeout_s / 2:
-                    raise self._failure_of(error) from None
+            # A pause of our own making is not the camera's silence.
+            due = self._alive_at = max(asked_at + period_s, time.monotonic())
+            self._pause(due - time.monotonic())
+            asked_at, packets = time.monotonic(), self._packets
+            while self._packets == packets and not self._closed:
+                try:
+                    yield from self._session()
+                except av.FFmpegError as error:
+                    if type(error) in _REFUSALS or time.monotonic() - due > self._settings.timeout_s / 2:
+                        raise self._failure_of(error) from None
+                if self._packets == packets:
+                    self._pause(min(period_s, _RETRY_S))
+
+    def _receive(self, container: InputContainer, stream: av.VideoStream) -> Iterator[Packet]:
+        try:
+            yield from super()._receive(container, stream)
+        except av.FFmpegError as error:
+            # This is how FFmpeg tells of the end of an answer that did not state its length.
+            if error.errno != errno.EIO or not self._url.startswith("http:") or self._timed_out:
+                raise
 
     def _connect(self) -> InputContainer:
         if self._tunnel or not self._url.startswith("rtsp:"):

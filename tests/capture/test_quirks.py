@@ -4,6 +4,7 @@ import time
 from itertools import islice
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -72,6 +73,24 @@ def test_a_camera_with_one_jpeg_for_each_request_is_polled(ending):
             list(frames)
 
 
+@pytest.mark.parametrize(("kind", "ending"), [(".jpg", ""), (".jpg", ".jpg"), (".png", "")])
+def test_a_picture_that_ends_with_its_connection_is_polled_too(kind, ending):
+    class Bare(SnapshotCamera):
+        def _answer(self, client):
+            client.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + cv2.imencode(kind, self.picture)[1].tobytes())
+
+    with Bare() as camera, watch(camera.url + ending, fps=50) as source:
+        assert len(list(islice(source, 5))) == 5
+
+
+def test_a_camera_that_is_polled_more_seldom_than_the_timeout_is_not_lost():
+    with SnapshotCamera() as camera, watch(camera.url, timeout_s=2, fps=0.4) as source:
+        frames = iter(source)
+        next(frames)
+        camera.busy = 1
+        assert next(frames).t > 2
+
+
 def test_a_polled_camera_that_goes_away_is_lost():
     with SnapshotCamera() as camera, watch(camera.url, timeout_s=1) as source:
         frames = iter(source)
@@ -134,6 +153,11 @@ def test_a_distant_key_frame_is_waited_for_but_not_for_ever(monkeypatch):
         monkeypatch.setattr(decoded, "KEY_FRAME_S", 0)
         with pytest.raises(SourceError, match="no key frame for 1 s"):
             first_frame(camera.url, timeout_s=1)
+
+
+def test_a_space_in_an_address_is_escaped():
+    with RtspCamera() as camera:
+        assert first_frame(f"{camera.url}?pwd=two words").t == 0
 
 
 def test_srt_which_the_wheels_lack_is_not_offered():
