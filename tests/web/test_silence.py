@@ -82,3 +82,12 @@ def test_a_lost_camera_shows_even_while_drawing(visit, tmp_path):
         stage.plugged_in = False
         expect(page.locator("#curtain")).to_contain_text("The camera sends no picture")
         assert claims_nothing(page)
+
+
+def test_an_answer_that_breaks_off_is_asked_for_again(visit, tmp_path):
+    with serving(Stage(), tmp_path) as site:
+        page = visit(site)
+        expect(page.locator("h1")).to_have_text("den")
+        page.route("**/api/settings", lambda route: route.fulfill(body='{"name": "d'), times=1)
+        page.reload()
+        expect(page.locator("h1")).to_have_text("den")

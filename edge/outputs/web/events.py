@@ -4,9 +4,9 @@ import uuid
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
 from edge.frame import Bytes
 from edge.occupancy.events import Box, Rejection
@@ -47,7 +47,13 @@ class Entry(BaseModel):
     lasted_s: float | None = None
     count: int | None = None
     line: str | None = None
-    tracks: tuple[Subject, ...] = ()
+    tracks: tuple[Subject, ...] | None = None
+
+    @model_serializer(mode="wrap")
+    def _briefly(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Leaves out what only some entries have, so that one stored without it stays as it is."""
+        absent = {name for name in ("count", "line", "tracks") if getattr(self, name) is None}
+        return {name: value for name, value in dump(self).items() if name not in absent}
 
 
 @dataclass(frozen=True)
@@ -88,7 +94,7 @@ class EventLog:
             type="rejection",
             reason=rejection.reason,
             boxes=(rejection.box,) if rejection.box else (),
-            tracks=(Subject(**rejection.track.as_json()),) if rejection.track else (),
+            tracks=(Subject(**rejection.track.as_json()),) if rejection.track else None,
         )
         self._add(entry, moment)
 

@@ -14,8 +14,9 @@ export async function request(method, path, body) {
     throw new Error("The camera cannot be reached.");
   });
   if (response.status === 401) location.reload();
-  const answer = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Error(answer.error);
+  const answer = await response.json().catch(() => null);
+  if (!response.ok) throw new Error(answer?.error ?? response.statusText);
+  if (!answer) throw new Error("The camera's answer broke off.");
   if (answer.warning) toast(answer.warning, { bad: true });
   return answer;
 }

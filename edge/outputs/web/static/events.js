@@ -55,7 +55,7 @@ function row(event) {
     { className: "words" },
     element("h3", {}, element("span", { className: "dot" }), heading + place),
     element("p", {}, event.reason),
-    event.tracks.length && element("p", { className: "faint" }, event.tracks.map(trackWords).join(" · ")),
+    event.tracks && element("p", { className: "faint" }, event.tracks.map(trackWords).join(" · ")),
     element("p", { className: "faint" }, event.when + lasted),
   );
   const clip = event.clip && button("Play", () => play(event.clip, event.second));
