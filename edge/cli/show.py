@@ -11,7 +11,7 @@ from typing import Any
 from edge.errors import InputError
 from edge.runtime.redact import HIDDEN
 from edge.service.changes import CHANGES_FILE, guard_pictures, read_changes
-from edge.settings.catalog import AREAS, declarations, public
+from edge.settings.catalog import NAMED, declarations, public
 from edge.settings.load import origin, read_layers
 from edge.settings.remote import Stack
 from edge.settings.tree import Key, leaves, put
@@ -40,7 +40,7 @@ def as_toml(stack: Stack, changed_only: bool) -> str:
             put(tree, key, HIDDEN)
     rows = [(key, value, origin(layers, key)) for key, value in leaves(tree) if value != {}]
     lines = []
-    for table, group in groupby(rows, lambda row: row[0][: 2 if row[0][0] in AREAS else -1]):
+    for table, group in groupby(rows, lambda row: row[0][: 2 if row[0][0] in NAMED else -1]):
         body = [
             f"{_key(key[len(table) :]) + ' = ' + literal(value):44}  # {layer or 'default'}"
             for key, value, layer in group

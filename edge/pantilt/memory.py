@@ -44,7 +44,7 @@ class Bearings:
 
 def pieces(keyframes: KeyframeMap, geometry: AreaGeometry) -> list[Piece]:
     return [
-        Piece(key.pyramid.smooth, key.colour, View.at(geometry, key.pose, key.blur), key.pyramid.avoided)
+        Piece(key.pyramid.smooth, key.colour, View.at(geometry, key.pose, key.blur, sure=not key.reckoned), key.pyramid.avoided)
         for key in keyframes.keys
     ]
 
@@ -65,6 +65,7 @@ def write_bearings(bearings: Bearings, private: Sequence[Outline]) -> Memory:
         "rotations": np.array([pose.rotation for pose in poses]),
         "zooms": np.array([pose.zoom for pose in poses]),
         "blurs": np.array([key.blur for key in keyframes.keys], np.float64),
+        "reckoned": np.array([key.reckoned for key in keyframes.keys], np.uint8),
         "lumas": np.array([luma for luma, _ in pictures]),
         "colours": np.array([colour for _, colour in pictures]),
         "ends": np.array(ends, np.int64).reshape(-1, 2),
@@ -142,6 +143,9 @@ def _keys_and_pose(memory: Mapping[str, Array], rows: int, columns: int) -> tupl
     for luma, pose, colour, blur in zip(lumas, poses, colours, blurs.tolist(), strict=True):
         hidden = None if luma.all() else (luma == 0).astype(np.uint8)
         keys.append(Keyframe(ImagePyramid(luma.copy(), hidden), pose, colour.copy(), blur))
+    if "reckoned" in memory:
+        for key, reckoned in zip(keys, _array(memory, "reckoned", np.uint8, count), strict=True):
+            key.reckoned = bool(reckoned)
     return keys, last_pose
 
 

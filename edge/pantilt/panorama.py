@@ -122,6 +122,7 @@ def blanked(piece: Piece, private: Sequence[Outline]) -> tuple[Bytes, Bytes]:
     """Copies of a piece's luma and colour without the privacy areas. Only there is the luma 0."""
     # Smoothing has spread each pixel to its neighbours.
     hidden = cv2.dilate(piece.view.cover(private, *piece.luma.shape), np.ones((3, 3), np.uint8)) > 0
+    hidden |= not (piece.view.sure or all(map(on_picture, private)))
     shares = cv2.resize(hidden.astype(np.float32), piece.colour.shape[:0:-1], interpolation=cv2.INTER_AREA)
     luma, colour = np.where(hidden, 0, piece.luma), np.where(shares > 0, 128, piece.colour)
     return luma.astype(np.uint8), colour.astype(np.uint8)

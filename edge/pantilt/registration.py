@@ -17,6 +17,7 @@ from edge.pantilt.mosaic.warp import Warp
 from edge.pantilt.mosaic.window import MosaicWindow
 from edge.pantilt.panorama import Panorama, Piece
 from edge.pantilt.pose.align import STRONG
+from edge.pantilt.pose.commanded import Commanded
 from edge.pantilt.pose.evidence import Stillness
 from edge.pantilt.pose.geometry import HOME, Lens, Points, Pose
 from edge.pantilt.pose.pyramid import ImagePyramid
@@ -113,6 +114,9 @@ class Registration:
         self._enabled = settings.pantilt.enabled
         self._window.redraw()
 
+    def expect(self, commanded: Commanded) -> None:
+        self._tracker.commanded = commanded
+
     def declare(self, owner: str, planes: Sequence[Plane]) -> None:
         """Give `owner` zeroed planes over the whole mosaic, in place of any it had."""
         self._window.mosaic.declare(owner, planes)
@@ -143,8 +147,9 @@ class Registration:
             self._begin_again(last_pose)
         revised = self._follow(occupants)
         placed, lost = tracker.doubt is None or not tracker.follows, tracker.lost and tracker.follows
+        placed &= not tracker.coasting
         checking = self.adrift or self._astray
-        view = self._look(sure=tracker.verified and not checking)
+        view = self._look(sure=tracker.verified and not (checking or tracker.reckoned))
         warp = window.warp
         picture, seen = warp.to_window(picture)
         return RegisteredFrame(
@@ -226,6 +231,7 @@ class Registration:
             return stored.write_bearings(bearings, self._private) if bearings else {}
         lens, keys = window.geometry.lens, bearings.keyframes.keys
         margin = margin_px(lens, moved=len(keys) > 1) + max(key.blur for key in keys)
+        margin += lens.columns * any(key.reckoned for key in keys)
 
         def hidden(rect: Region) -> Bytes:
             return window.cover(self._private, rect, margin=min(margin, lens.columns / 10))

@@ -20,6 +20,7 @@ from edge.occupancy.layout import Layout
 from edge.occupancy.reporter import Reporter
 from edge.pantilt import registration
 from edge.pantilt.panorama import Panorama
+from edge.pantilt.pose.commanded import Commanded
 from edge.pipeline import outlook
 from edge.pipeline.analysis import analyse
 from edge.pipeline.home import Home
@@ -74,6 +75,13 @@ class Pipeline:
         if not (self._thorough(stages) or stages.rain.falling(t)):
             scheduler.rest(t, min(zone.rules.confirm_after_s for zone in self._reporter.zones.values()))
         return report
+
+    def expect_head(self, commanded: Commanded, *, attentive: bool) -> None:
+        """Before `process`, take what the head was told. While `attentive`, every frame is analysed."""
+        if stages := self._stages:
+            stages.registration.expect(commanded)
+            if attentive:
+                stages.scheduler.wake()
 
     def standing(self, t: float) -> Report:
         """The last report, for a frame that is not analysed."""

@@ -68,6 +68,11 @@ class Scheduler:
         """The camera or the light is changing: analyse every frame for a while."""
         self._alert_until = t + _ALERT_S
 
+    def wake(self) -> None:
+        """As `alert`, between two frames."""
+        self.alert(self._t or 0)
+        self.rest_until = -math.inf
+
     def glance(self, luma: Bytes, boost: float) -> None:
         """Compare a frame with the last one analysed. `boost` is the gain of a dim picture."""
         self._cells = cell_means(luma)

@@ -18,8 +18,10 @@ from edge.settings.schema import Settings
 from edge.settings.tree import Key, Tree, dotted, leaves, put
 
 AREAS = ("zones", "lines", "ignore", "privacy")
+NAMED = (*AREAS, "presets")
+"""The sections whose tables the user names."""
 ANY_NAME = "NAME"
-ADDRESSES = {("source", "url"), ("mqtt", "broker")}
+ADDRESSES = {("source", "url"), ("mqtt", "broker"), ("head", "url")}
 """The settings that may have a secret anywhere in them."""
 Kind = Literal["switch", "integer", "number", "choice", "text", "secret", "list", "table"]
 KINDS: dict[Any, Kind] = {
@@ -76,9 +78,9 @@ def suggestion(key: Key) -> str:
     parts = (*key[:-1], *re.split(r"[./]", key[-1], maxsplit=2))
     if parts != key and declared(parts):
         return f"did you mean {dotted(parts)}? In JSON, each part of a key is an object of its own"
-    in_area = key[0] in AREAS and len(key) > 2
+    in_area = key[0] in NAMED and len(key) > 2
     known = [
-        (known[0], key[1], *known[2:]) if known[0] in AREAS and len(key) > 2 else known
+        (known[0], key[1], *known[2:]) if known[0] in NAMED and len(key) > 2 else known
         for known in declarations()
         if known[0] == key[0] or not in_area
     ]
@@ -113,12 +115,12 @@ def secret_files(settings: Settings) -> list[Path]:
 
 
 def _general(key: Key) -> Key:
-    return (key[0], ANY_NAME, *key[2:]) if key[0] in AREAS and len(key) > 1 else key
+    return (key[0], ANY_NAME, *key[2:]) if key[0] in NAMED and len(key) > 1 else key
 
 
 def _walk(section: type[BaseModel], above: Key) -> Iterator[Declaration]:
     for name, field in section.model_fields.items():
-        if not above and name in AREAS:
+        if not above and name in NAMED:
             yield from _walk(get_args(field.annotation)[1], (name, ANY_NAME))
         elif isinstance(field.default, BaseModel):
             yield from _walk(type(field.default), (*above, name))

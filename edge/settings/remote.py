@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from edge.background import CORE_METHODS
-from edge.settings.catalog import AREAS, declarations, declared
+from edge.settings.catalog import NAMED, declarations, declared
 from edge.settings.detection import Detector, Occupancy
 from edge.settings.load import Layer, flatten, resolve
 from edge.settings.schema import Settings
@@ -46,7 +46,7 @@ class Stack:
         wanted, released = merge(merge(local, self.changes), patch), dict[str, Any]()
         for key, value in leaves(patch):
             self._permit(key, value, privacy)
-            if value is None and key[0] not in AREAS:
+            if value is None and key[0] not in NAMED:
                 wanted = merge(wanted, nest(key, find(local, key)))
             elif value != {}:
                 # Until the next start, the latest word wins even over the command line.
@@ -117,7 +117,7 @@ class Stack:
     def _with(self, wanted: Tree, command_line: Layer) -> "Stack":
         local = flatten(self.files)
         tree = merge(wanted, command_line.tree)
-        changes = difference(local, {kind: {} for kind in AREAS} | wanted)
+        changes = difference(local, {kind: {} for kind in NAMED} | wanted)
         if find(changes, METHOD) not in (None, self._own_method()) and not find(command_line.tree, METHOD):
             # The options in the file belong to the file's method.
             tree = merge(tree, {"detector": {"options": None}})
@@ -146,7 +146,7 @@ class Stack:
 
 
 def _is_shape(key: Key) -> bool:
-    return key[0] in AREAS and not (len(key) > 2 and key[2] in Occupancy.model_fields)
+    return key[0] in NAMED and not (len(key) > 2 and key[2] in Occupancy.model_fields)
 
 
 def _unit(key: Key) -> Key:

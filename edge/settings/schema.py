@@ -5,6 +5,7 @@ from pydantic import Field
 from edge.settings.areas import MAX_AREAS, Area, Line, Zone
 from edge.settings.declare import Section
 from edge.settings.detection import Detector, Occupancy
+from edge.settings.head import Head, Preset
 from edge.settings.pantilt import PanTilt
 from edge.settings.service import Device, Mqtt, State
 from edge.settings.source import Source
@@ -17,6 +18,8 @@ class Settings(Section):
     detector: Detector = Detector()
     occupancy: Occupancy = Occupancy()
     pantilt: PanTilt = PanTilt()
+    head: Head = Head()
+    presets: dict[str, Preset] = Field({}, max_length=MAX_AREAS)
     zones: dict[str, Zone] = Field({}, max_length=MAX_AREAS)
     lines: dict[str, Line] = Field({}, max_length=MAX_AREAS)
     ignore: dict[str, Area] = Field({}, max_length=MAX_AREAS)

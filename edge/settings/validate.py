@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from edge.errors import InputError
 from edge.runtime.redact import redact
 from edge.settings.areas import MAX_AREAS
-from edge.settings.catalog import AREAS, declared, is_table, suggestion
+from edge.settings.catalog import NAMED, declared, is_table, suggestion
 from edge.settings.detection import Detector, Occupancy
 from edge.settings.names import check_name
 from edge.settings.schema import Settings
@@ -49,12 +49,13 @@ def validate(tree: Tree) -> Settings:
         _check_sizes(("zones", name), zone.rules(settings.occupancy))
     _check_options(settings.detector)
     _check_tls(settings.mqtt)
+    _check_head(settings)
     return settings
 
 
 def check_keys(table: Mapping[str, Any], above: Key = ()) -> None:
     """Refuse unknown keys, bad names and deep nesting, in a whole tree or a patch."""
-    if len(above) == 1 and above[0] in AREAS:
+    if len(above) == 1 and above[0] in NAMED:
         _check_areas(above[0], table)
     for name, value in table.items():
         key = (*above, name)
@@ -69,7 +70,7 @@ def check_keys(table: Mapping[str, Any], above: Key = ()) -> None:
         elif isinstance(value, dict):
             check_keys(value, key)
         elif value is not None:
-            heading = dotted(key) + (".NAME" if key[-1:] == key and name in AREAS else "")
+            heading = dotted(key) + (".NAME" if key[-1:] == key and name in NAMED else "")
             raise SettingError(key, f"must be a table of settings, as under [{heading}]")
 
 
@@ -139,3 +140,15 @@ def _check_tls(mqtt: Mqtt) -> None:
         raise SettingError(("mqtt", "key_file"), "needs mqtt.cert_file")
     if mqtt.broker and (mqtt.ca_file or mqtt.cert_file) and not broker_address(mqtt.broker).tls:
         raise SettingError(("mqtt", "broker"), "must begin with mqtts:// for the certificates to be used")
+
+
+def _check_head(settings: Settings) -> None:
+    head = settings.head
+    if head.driven and not settings.pantilt.enabled:
+        raise SettingError(("head", "driver"), "needs pantilt.enabled, since the head is steered by the picture")
+    if head.driver == "simulated" and settings.source.url != "simulated":
+        raise SettingError(("head", "driver"), 'a simulated head can only turn source.url = "simulated"')
+    if head.driver == "onvif" and not head.url.lower().startswith("http://"):
+        raise SettingError(("head", "url"), "must be the camera's ONVIF address, which begins with http://")
+    if head.mode != "still" and not head.driven:
+        raise SettingError(("head", "mode"), "needs head.driver, which can only be set on the device itself")

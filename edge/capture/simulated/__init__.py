@@ -9,7 +9,7 @@ for frame in scene:
 from edge.capture.simulated.actors import Person, Pet, Thing
 from edge.capture.simulated.camera import Pose
 from edge.capture.simulated.demo import Simulated, demo_scene
-from edge.capture.simulated.head import Shake, Turn
+from edge.capture.simulated.head import DrivenHead, Motor, Shake, Turn
 from edge.capture.simulated.lens import Blinded, Covered, Damage, Defocused, Insect, Rain
 from edge.capture.simulated.lighting import Clouds, Darkness, Dusk, Headlights, Infrared, Lamp, LightsOff
 from edge.capture.simulated.part import Part
@@ -19,7 +19,8 @@ from edge.capture.simulated.scenery import Balloon, Curtain, Fan, Furniture, Pla
 
 __all__ = [
     "ARMCHAIR", "DOOR", "HALL", "MIDDLE", "NEAR", "SHELVES", "SOFA", "WINDOW",
-    "Balloon", "Blinded", "Clouds", "Covered", "Curtain", "Damage", "Darkness", "Defocused", "Dusk", "Fan",
-    "Furniture", "Headlights", "Infrared", "Insect", "Lamp", "LightsOff", "Part", "Person", "Pet", "Plant",
-    "Pose", "Rain", "Scene", "Screen", "Shake", "Simulated", "Thing", "Turn", "demo_scene",
+    "Balloon", "Blinded", "Clouds", "Covered", "Curtain", "Damage", "Darkness", "Defocused", "DrivenHead",
+    "Dusk", "Fan", "Furniture", "Headlights", "Infrared", "Insect", "Lamp", "LightsOff", "Motor", "Part",
+    "Person", "Pet", "Plant", "Pose", "Rain", "Scene", "Screen", "Shake", "Simulated", "Thing", "Turn",
+    "demo_scene",
 ]  # fmt: skip

@@ -39,6 +39,8 @@ class Keyframe:
     blur: float = 0.0
     """Pixels that the camera moved since the frame before."""
     used: float = 0.0
+    reckoned: bool = False
+    """Whether its pose goes back to what a head was told, and not through pictures to the home view."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,6 +75,8 @@ class Stillness:
     """False for a head that was last seen moving. A rough likeness will not do then."""
     crowded: bool
     """Whether so much has lately moved in view that the keys could hardly tell. Some of it moves in step."""
+    ordered: bool = False
+    """Whether the head was told to be still. Only a strong match in fine detail refutes that."""
 
     @cached_property
     def keys(self) -> list[Keyframe]:
@@ -95,9 +97,9 @@ class Stillness:
         """Whether a match shows that the camera moved, and not that a crowd or a lane of traffic did."""
         if self._agrees(match) or match.support <= 2 * self.witness[0]:
             return False
-        if match.support >= STRONG and not (self.crowded and match.coarseness > 1):
+        if match.support >= STRONG and not ((self.crowded or self.ordered) and match.coarseness > 1):
             return match.support > 2 * self.held or self.keyframes.lens.gap(self.pose, match.pose) < CREEP_PX
-        if self.crowded or (self.likely and match.support < GOOD):
+        if self.crowded or self.ordered or (self.likely and match.support < GOOD):
             return False
         return self.held < TRACE and not self._familiar
 

@@ -175,6 +175,11 @@ class KeyframeMap:
             pose = max(sharp, key=lambda match: np.count_nonzero(match.agreeing)).pose
             if self.lens.gap(pose, key.pose) < 3 * MISFIT_PX:
                 key.pose = pose
+        # Keys that agree with one that is tied to the home view are tied to it too.
+        agreeing = [key, *(m.key for m in matches if self.lens.gap(m.pose, key.pose) < 3 * MISFIT_PX)]
+        if not all(each.reckoned for each in agreeing):
+            for each in agreeing:
+                each.reckoned = False
 
     def _overlap(self, other: Keyframe, key: Keyframe) -> Match | None:
         match = best([self.aligner.align(other, key.pyramid, key.pose)])

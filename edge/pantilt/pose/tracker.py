@@ -14,6 +14,7 @@ import numpy as np
 
 from edge.frame import Bytes
 from edge.pantilt.pose.align import GOOD, STRONG, Keyframe, Match
+from edge.pantilt.pose.commanded import Commanded
 from edge.pantilt.pose.evidence import TRACE, Stillness, locate, reframed
 from edge.pantilt.pose.geometry import HOME, Correction, Lens, Pose
 from edge.pantilt.pose.keyframes import SAME_PLACE, KeyframeMap
@@ -68,6 +69,12 @@ class PoseTracker:
         """If not, a camera that has moved is in doubt until it comes back."""
         self.guarded = False
         """Whether a wrong pose would uncover a privacy area, which is worth some further checks."""
+        self.commanded: Commanded | None = None
+        """What the head was told, if edgewatch drives it."""
+        self.coasting = False
+        """Whether the last update moved the pose by that alone."""
+        self.reckoned = False
+        """Whether the pose has coasted since a picture last tied it to the home view."""
         self._former_pose = HOME
         self.correction: Correction | None = None
         self.afresh = False
@@ -102,6 +109,7 @@ class PoseTracker:
         self.keyframes, self.pose, self.verified = keyframes, pose, False
         self._may_have_stayed = bool(keyframes.distances(pose).max() < KEY_SPACING)
         self._anchor = self._last = None
+        self.reckoned = any(key.reckoned for key in keyframes.keys)
 
     def reset(self) -> None:
         """Take the next picture as home, and look for no other."""
@@ -114,23 +122,30 @@ class PoseTracker:
     def update(self, picture: Bytes | None, t: float, *, closely: bool = False) -> None:
         """Without a picture, the camera is taken to be fixed. `closely` skips the quick check."""
         elapsed, self._t = t - self._t, t
-        self.correction, self.afresh, self.speed = None, False, 0.0
+        self.correction, self.afresh, self.speed, self.coasting = None, False, 0.0, False
         if self.restarting:
             self._restart()
         if picture is None:
             self._anchor = None
             self._stay(verified=True)
             return
-        due = closely or t >= self._check_at
+        due = closely or t >= self._check_at or self._expected(elapsed) is not self.pose
         if due or not (self.doubt or (self._anchor and self._anchor.holds(picture[0]))):
             self._examine(picture, elapsed)
         np.copyto(self._earlier, picture[0])
+
+    def _expected(self, elapsed: float) -> Pose:
+        if not self.commanded or self.doubt:
+            return self.pose
+        return self.commanded.expected(self.pose, self._t - elapsed, self._t)
 
     def _examine(self, picture: Bytes, elapsed: float) -> None:
         frame = Keyframe(ImagePyramid.of(picture[0]), self.pose, picture[1:], used=self._t)
         if not self.keyframes.keys:
             np.copyto(self._earlier, picture[0])
             self._add(frame)
+        elif (expected := self._expected(elapsed)) is not self.pose and not frame.pyramid.dark:
+            self._steer(frame, expected, elapsed)
         elif self.resting:
             held = self._anchor.witness(picture[0]) if self._anchor and self.verified else 0
             self._check(frame, elapsed, held)
@@ -163,10 +178,12 @@ class PoseTracker:
             held,
             self._may_have_stayed,
             self._t - self._crowded_at < CROWDED_S,
+            self._told_still,
         )
         support, key = stillness.witness
         if key:
             self.keyframes.use(key, self._t)
+            self.reckoned = key.reckoned if support >= GOOD else self.reckoned
         if support >= STRONG:
             return self._stay(verified=True)
         if max(support, held) < TRACE and self._reframed(self.keyframes, pyramid, self.pose):
@@ -185,6 +202,11 @@ class PoseTracker:
                 # Even a fresh look did not help.
                 self._crowded_at = self._t
         return self._stay(verified=True)
+
+    @property
+    def _told_still(self) -> bool:
+        """Whether the head has no reason to have left a pose that the last picture bore out."""
+        return self.commanded is not None and self._t >= self.commanded.still_from and self.verified
 
     def _reframed(self, keyframes: KeyframeMap, pyramid: ImagePyramid, pose: Pose) -> bool:
         return self.guarded and pyramid.detail >= BLANK and reframed(keyframes, pyramid, pose)
@@ -211,12 +233,31 @@ class PoseTracker:
         guess = self.pose.moved(self._velocity * min(elapsed, 1))
         match = self._foresee(frame.pyramid, guess) or self._locate(frame.pyramid, guess)
         surprise = self.keyframes.lens.gap(guess, match.pose) if match else math.inf
-        self._surprise = max(surprise, min(self._surprise, SHORTCUTS[-1][0]) * 0.7)
+        self._note_surprise(surprise)
         if match and (match.support >= STRONG or not self._may_have_stayed or surprise < FORESEEN_PX):
             self._move(frame, match, elapsed)
         else:
             self.resting, self.verified = True, False
             self._check(frame, elapsed)
+
+    def _steer(self, frame: Keyframe, expected: Pose, elapsed: float) -> None:
+        """The head should be turning. Where the picture cannot tell, it is taken to do as it was told."""
+        guess = self.pose.moved(self._velocity * min(elapsed, 1)) if self._velocity.any() else expected
+        match = None
+        if frame.pyramid.detail >= BLANK:
+            match = self._foresee(frame.pyramid, guess) or self._locate(frame.pyramid, guess)
+        if match and (match.ample or self.keyframes.lens.gap(guess, match.pose) < FORESEEN_PX):
+            self._note_surprise(self.keyframes.lens.gap(guess, match.pose))
+            return self._move(frame, match, elapsed)
+        self.speed = frame.blur = self.keyframes.lens.gap(self.pose, expected)
+        self.pose = frame.pose = expected
+        self.coasting = self.reckoned = frame.reckoned = self._may_have_stayed = True
+        self.resting = self.verified = False
+        self._last, self._velocity, self._surprise = frame, np.zeros(4), math.inf
+        return None
+
+    def _note_surprise(self, pixels: float) -> None:
+        self._surprise = max(pixels, min(self._surprise, SHORTCUTS[-1][0]) * 0.7)
 
     def _foresee(self, pyramid: ImagePyramid, guess: Pose) -> Match | None:
         """While the head goes about where it is expected, two levels of the nearest key are enough."""
@@ -260,6 +301,7 @@ class PoseTracker:
         followed = self.verified and not self.doubt and elapsed > 0
         self._velocity = self.pose.step_to(match.pose) / elapsed if followed else np.zeros(4)
         self.pose = frame.pose = match.pose
+        self.reckoned = frame.reckoned = match.key.reckoned
         if self.speed >= BRISK_PX:
             self._brisk_at = self._t
         self.verified, self.doubt = True, None
@@ -305,7 +347,7 @@ class PoseTracker:
         given_up, self.keyframes = self.keyframes, KeyframeMap(self.keyframes.lens, self.keyframes.capacity)
         self.keyframes.focal_error = given_up.focal_error
         self.pose, self.resting, self.afresh, self.restarting, self._anchor = HOME, True, True, False, None
-        self.changes += 1
+        self.changes, self.reckoned = self.changes + 1, False
         self._stay(verified=True)
 
     def _seek_former(self, former: KeyframeMap, frame: Keyframe, elapsed: float) -> None:
@@ -327,7 +369,9 @@ class PoseTracker:
         # In a key, 0 is kept for blanked pixels.
         smooth = np.maximum(frame.pyramid.smooth, 1)
         key = Keyframe(ImagePyramid(smooth, self._avoid(frame.pose)), frame.pose, colour, frame.blur, self._t)
+        key.reckoned = self.reckoned
         self.correction = self.keyframes.add(key)
+        self.reckoned = frame.reckoned = key.reckoned
         if key.pose is not self.pose:
             self.speed = max(self.speed, self.keyframes.lens.gap(self.pose, key.pose))
             self.pose = frame.pose = key.pose
