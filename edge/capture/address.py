@@ -7,15 +7,15 @@ from pydantic import SecretStr
 
 from edge.errors import InputError
 from edge.runtime.redact import shown
+from edge.settings.head import Head
 from edge.settings.passwords import read_password
 from edge.settings.source import Source as SourceSettings
 
 SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "tcp", "udp")
-CREDENTIAL = "source-password"
 PLACEHOLDER = "{password}"
 
 
-def camera_address(settings: SourceSettings) -> str:
+def camera_address(settings: SourceSettings | Head, section: str = "source") -> str:
     """With its password in place and escaped. Raises InputError."""
     typed = settings.url.strip()
     scheme, rest = typed.split("://", 1)
@@ -23,7 +23,7 @@ def camera_address(settings: SourceSettings) -> str:
         raise InputError(f"{shown(typed)}: give this to `edgewatch setup --source`, which finds its stream")
     if scheme.lower() not in SCHEMES:
         raise InputError(f"{shown(typed)}: the address must begin with one of {', '.join(SCHEMES)}")
-    url = f"{scheme.lower()}://{_with_password(rest, settings.password_file)}"
+    url = f"{scheme.lower()}://{_with_password(rest, settings.password_file, section)}"
     try:
         parts = urlsplit(url)
         valid = bool(parts.hostname) and parts.port != 0
@@ -51,16 +51,18 @@ def redirected(url: str, location: str) -> str | None:
     ).geturl()
 
 
-def _with_password(rest: str, file: str) -> str:
+def _with_password(rest: str, file: str, section: str) -> str:
     user, password, place = _split(rest)
     password = "" if password == PLACEHOLDER else unquote(password)
     lacking = (user and not password) or PLACEHOLDER in place
     if file and not user and not lacking:
-        raise InputError(f"source.password_file: source.url needs user@ before its host, or {PLACEHOLDER}")
+        raise InputError(
+            f"{section}.password_file: {section}.url needs user@ before its host, or {PLACEHOLDER}"
+        )
     if file or lacking:
-        password = read_password("source", SecretStr(password), file, CREDENTIAL)
+        password = read_password(section, SecretStr(password), file, f"{section}-password")
     if not password and (file or PLACEHOLDER in rest):
-        raise InputError("source.password_file: must name a file with the password on its first line")
+        raise InputError(f"{section}.password_file: must name a file with the password on its first line")
     password = quote(password, safe="")
     login = f"{quote(unquote(user), safe='')}:{password}@" if place != rest else ""
     return login + place.replace(PLACEHOLDER, password).replace(" ", "%20")

@@ -19,6 +19,8 @@ from edge.settings.source import MAX_SIDE, MIN_SIDE
 from edge.settings.source import Source as SourceSettings
 
 CAMERA_FPS = 10
+FIRST_REFUSAL_S, LONGEST_REFUSAL_S = 300, 2400
+"""Some cameras lock an address out for half an hour after a few failed logins."""
 _TURNS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 LazyFrames = Generator[LazyFrame, None, None]

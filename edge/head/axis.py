@@ -18,7 +18,9 @@ class StalledError(HeadError):
     """An axis is pushed and does not turn."""
 
     def __init__(self, axis: "Axis", lost_deg: float) -> None:
-        super().__init__(f"the head does not {axis.name} beyond {axis.angle:.0f}°: it is jammed, or at its stop")
+        super().__init__(
+            f"the head does not {axis.name} beyond {axis.angle:.0f}°: it is jammed, or at its stop"
+        )
         self.axis, self.lost_deg = axis, lost_deg
 
 

@@ -48,7 +48,7 @@ class Link:
     shortest_s: float = 0
     """The shortest push that it can be given, since it answers one request before it takes the next."""
     position: tuple[float, float] | None = None
-    """Where servos were told to be, in seconds at full effort from their middle."""
+    """The pulses that servos were last sent, in µs. Other heads have none."""
 
 
 class Driver(ABC):

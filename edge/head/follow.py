@@ -106,7 +106,9 @@ def _choose(rig: Rig, subject: Subject | None) -> Subject | None:
 def _successors(rig: Rig, subject: Subject) -> list[TrackView]:
     """New tracks where the subject should be. Whoever was known beside the subject is someone else."""
     pan = subject.expected(min(rig.t, subject.seen_at + _COAST_S))[0]
-    tracks = [t for t in rig.report.tracks if t.confirmed and t.id not in subject.others and t.label not in _NEVER]
+    tracks = [
+        t for t in rig.report.tracks if t.confirmed and t.id not in subject.others and t.label not in _NEVER
+    ]
     gaps = {t: abs(rig.angles_of_point((t.box[0] + t.box[2]) / 2, 0.5)[0] - pan) for t in tracks}
     return sorted((t for t in tracks if gaps[t] < _CALM * rig.span[0]), key=gaps.__getitem__)
 

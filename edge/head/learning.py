@@ -69,7 +69,9 @@ def _measure(rig: Rig, axis: Axis) -> Generator[None, None, Response | None]:
         slope = (s1 - s0) / (e1 - e0)
         effort = min(1, _GEAR_STEP * e1, e1 + (top - s1) / slope)
         last, way = way, _roomier(axis)
-        trial = yield from _try(rig, axis, way * rising * effort, _duration(axis, s1 + slope * (effort - e1), 1))
+        trial = yield from _try(
+            rig, axis, way * rising * effort, _duration(axis, s1 + slope * (effort - e1), 1)
+        )
         speed = (trial.degrees + backlash * (way != last)) / trial.seconds
         if speed < 1.1 * s1:
             break  # Some cameras have only one speed.
@@ -84,7 +86,9 @@ def _note_axis(rig: Rig, axis: Axis, trial: Trial) -> float:
         return 0
     x, y, z = (trial.turn / trial.degrees).tolist()
     if math.hypot(x, y) < 0.1:
-        raise HeadError("the camera looks along the axis on which it pans; tilt it away, and choose a new home")
+        raise HeadError(
+            "the camera looks along the axis on which it pans; tilt it away, and choose a new home"
+        )
     sign = math.copysign(1, max(x, y, key=abs))
     rig.mount = Mount((sign * x, sign * y, sign * z))
     rig.locate()

@@ -58,7 +58,9 @@ class Rounds:
             return post.seen_at + post.limit_s - start - self._travel_s(via or rig.angles, post.place)
 
         # With no time at all allowed out of view, the user wants such zones to clear.
-        posts = (p for p in self._posts.values() if p.limit_s and (via or p.seen_at < rig.t) and spare_s(p) < 0)
+        posts = (
+            p for p in self._posts.values() if p.limit_s and (via or p.seen_at < rig.t) and spare_s(p) < 0
+        )
         return min(posts, key=spare_s, default=None)
 
     def attend(self, post: Post) -> Manoeuvre:

@@ -174,7 +174,9 @@ class Pilot:
             if not axis.locked and abs(angle - axis.angle) > _ARRIVED_DEG:
                 if axis.within_reach(angle) != angle and self._jam:
                     raise HeadError(self._jam)
-                raise HeadError(f"the head does not {axis.name} nearer than {abs(angle - axis.angle):.1f}° to it")
+                raise HeadError(
+                    f"the head does not {axis.name} nearer than {abs(angle - axis.angle):.1f}° to it"
+                )
 
     def _roam(self) -> Manoeuvre:
         rig, start = self.rig, self.rig.angles

@@ -36,7 +36,9 @@ class Rig:
         """Set by a manoeuvre that needs the next frame analysed although the head is still."""
 
     def see(self, report: Report, link: Link) -> None:
-        self.lease_s = min(max(_LEASE_S, 3 * (report.t - self.t)), _LONGEST_LEASE_S) if self.busy else _LEASE_S
+        self.lease_s = (
+            min(max(_LEASE_S, 3 * (report.t - self.t)), _LONGEST_LEASE_S) if self.busy else _LEASE_S
+        )
         self.report, self.link, self.t, self.attentive = report, link, report.t, False
         self.locate()
         lens_deg, self.lens_deg = self.lens_deg, report.view.lens_deg
@@ -45,7 +47,9 @@ class Rig:
                 axis.trust()  # Measuring the lens changes every angle, with no movement.
 
     def locate(self) -> None:
-        for axis, angle in zip(self.axes, self.mount.angles(self.report.view.pose.rotation[:, 2]), strict=True):
+        for axis, angle in zip(
+            self.axes, self.mount.angles(self.report.view.pose.rotation[:, 2]), strict=True
+        ):
             axis.t, axis.angle = self.t, angle
 
     @property

@@ -1,11 +1,11 @@
 """Asks an ONVIF camera for the address of its smallest stream."""
 
 import asyncio
-import logging
 import math
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, urlsplit
 
+from edge.capture import onvif
 from edge.capture.address import camera_address
 from edge.errors import InputError
 from edge.runtime.redact import shown
@@ -14,22 +14,20 @@ from edge.settings.source import Source
 SCHEME = "onvif://"
 PATIENCE_S = 20
 _OVER_RTSP = {"Stream": "RTP-Unicast", "Transport": {"Protocol": "RTSP"}}
-_REFUSED = ("notauthorized", "not authorized", "unauthorized", "authentic")
+_GIBBERISH = "what it answers is not ONVIF that can be understood; give the stream's rtsp:// address instead"
 
 
 def smallest_stream(settings: Source) -> str:
     """From `onvif://user:password@host:port` to what `source.url` should be. Raises InputError."""
     asked = settings.model_copy(update={"url": settings.url.replace(SCHEME, "http://", 1)})
     camera = urlsplit(camera_address(asked))
-    login = unquote(camera.username or ""), unquote(camera.password or "")
     try:
-        asking = _ask(camera.hostname or "", camera.port or 80, *login)
-        stream = urlsplit(asyncio.run(asyncio.wait_for(asking, PATIENCE_S)))
+        stream = urlsplit(asyncio.run(asyncio.wait_for(_ask(camera), PATIENCE_S)))
         port = f":{stream.port}" if stream.port else ""
     except ImportError:
-        raise InputError("ONVIF needs an extra: run `pip install '.[onvif]'` in edgewatch's clone") from None
+        raise InputError(onvif.NO_EXTRA) from None
     except Exception as error:  # SOAP from a camera's firmware can fail in any way.
-        raise InputError(f"{shown(settings.url)}: {_cause(error)}") from None
+        raise InputError(f"{shown(settings.url)}: {onvif.cause(error, PATIENCE_S) or _GIBBERISH}") from None
     if stream.scheme not in ("rtsp", "rtsps", "http", "https"):
         raise InputError(f"{shown(settings.url)}: it names no stream that can be played")
     # The host that it names may be out of date, and the password must go to no other.
@@ -39,11 +37,8 @@ def smallest_stream(settings: Source) -> str:
     return stream._replace(netloc=netloc).geturl()
 
 
-async def _ask(host: str, port: int, user: str, password: str) -> str:
-    from onvif import ONVIFCamera
-
-    logging.getLogger("zeep").setLevel(logging.CRITICAL)
-    camera = ONVIFCamera(host, port, user, password, no_cache=True, adjust_time=True, nat_override=True)
+async def _ask(address: SplitResult) -> str:
+    camera = onvif.client(address)
     try:
         await camera.update_xaddrs()
         media = await camera.create_media_service()
@@ -60,14 +55,3 @@ def _cost(profile: Any) -> tuple[float, bool]:
     encoder = profile.VideoEncoderConfiguration
     size = encoder and encoder.Resolution
     return (size and size.Width * size.Height) or math.inf, bool(encoder and encoder.Encoding == "JPEG")
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, asyncio.TimeoutError):
-        return f"no answer for {PATIENCE_S} s"
-    if isinstance(error, OSError):
-        return "it cannot be reached; check the port, and that ONVIF is turned on in the camera"
-    said = " ".join(map(str, [error, *(getattr(error, "subcodes", None) or ())])).lower()
-    if any(words in said for words in _REFUSED) or getattr(error, "status_code", None) == 401:
-        return "the camera refused the user name or password; some need a separate user for ONVIF"
-    return "what it answers is not ONVIF that can be understood; give the stream's rtsp:// address instead"

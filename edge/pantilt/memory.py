@@ -44,7 +44,12 @@ class Bearings:
 
 def pieces(keyframes: KeyframeMap, geometry: AreaGeometry) -> list[Piece]:
     return [
-        Piece(key.pyramid.smooth, key.colour, View.at(geometry, key.pose, key.blur, sure=not key.reckoned), key.pyramid.avoided)
+        Piece(
+            key.pyramid.smooth,
+            key.colour,
+            View.at(geometry, key.pose, key.blur, sure=not key.reckoned),
+            key.pyramid.avoided,
+        )
         for key in keyframes.keys
     ]
 

@@ -15,7 +15,7 @@ from edge.capture.gate import FrameGate
 from edge.capture.history import History
 from edge.capture.pins import Pins
 from edge.capture.playout import Playout
-from edge.capture.source import LoginError
+from edge.capture.source import FIRST_REFUSAL_S, LONGEST_REFUSAL_S, LoginError
 from edge.errors import InputError
 from edge.frame import Frame
 from edge.settings.source import Source as SourceSettings
@@ -24,8 +24,6 @@ log = logging.getLogger(__name__)
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 10
 STEADY_S = 30
 """A camera that has worked for this long starts again from the first pause."""
-FIRST_REFUSAL_S, LONGEST_REFUSAL_S = 300, 2400
-"""Some cameras lock an address out for half an hour after a few failed logins."""
 
 
 class Listener(Protocol):

@@ -27,7 +27,9 @@ class Head(Section):
         "A file that holds the password of the user in `url`. By default, the systemd credential `head-password`.",
         path=True,
     )
-    pan_range_deg: tuple[Pan, Pan] = setting((-120, 120), "How far it may pan, left and right of home.", unit="°")
+    pan_range_deg: tuple[Pan, Pan] = setting(
+        (-120, 120), "How far it may pan, left and right of home.", unit="°"
+    )
     tilt_range_deg: tuple[Tilt, Tilt] = setting(
         (-30, 45), "How far it may tilt, above and below home. `[0, 0]` for a head that only pans.", unit="°"
     )

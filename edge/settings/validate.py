@@ -145,7 +145,9 @@ def _check_tls(mqtt: Mqtt) -> None:
 def _check_head(settings: Settings) -> None:
     head = settings.head
     if head.driven and not settings.pantilt.enabled:
-        raise SettingError(("head", "driver"), "needs pantilt.enabled, since the head is steered by the picture")
+        raise SettingError(
+            ("head", "driver"), "needs pantilt.enabled, since the head is steered by the picture"
+        )
     if head.driver == "simulated" and settings.source.url != "simulated":
         raise SettingError(("head", "driver"), 'a simulated head can only turn source.url = "simulated"')
     if head.driver == "onvif" and not head.url.lower().startswith("http://"):

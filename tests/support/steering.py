@@ -50,7 +50,9 @@ def miss_deg(scene, t, view):
 class Flight:
     def __init__(self, motors, *parts, known=False, scene=None, **settings):
         self.head, self.link = motors, Link(ready=True)
-        self.scene = Scene(motors, *parts, **{"width": 240, "height": 180, "tilt_deg": TILT_DEG, **(scene or {})})
+        self.scene = Scene(
+            motors, *parts, **{"width": 240, "height": 180, "tilt_deg": TILT_DEG, **(scene or {})}
+        )
         self.settings = Settings.model_validate(settings)
         self.pipeline = Pipeline(self.settings)
         self.pilot = Pilot(self.settings, calibration_of(motors) if known else Calibration())
@@ -93,4 +95,6 @@ class Flight:
 
     def events(self, kind, zone="all"):
         events = (event for report in self.reports for event in report.events)
-        return [(event.state, event.t) for event in events if event.type == kind and event.zone in (zone, None)]
+        return [
+            (event.state, event.t) for event in events if event.type == kind and event.zone in (zone, None)
+        ]

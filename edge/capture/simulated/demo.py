@@ -4,9 +4,10 @@ from dataclasses import replace
 from itertools import count
 
 from edge.capture.simulated.actors import Person
-from edge.capture.simulated.head import Turn
+from edge.capture.simulated.camera import Pose
+from edge.capture.simulated.head import DrivenHead, Turn
 from edge.capture.simulated.lighting import Lamp, LightsOff
-from edge.capture.simulated.room import SOFA, WINDOW
+from edge.capture.simulated.room import ARMCHAIR, SOFA, WINDOW
 from edge.capture.simulated.scene import Scene
 from edge.capture.source import CAMERA_FPS, LazyFrames, Recording
 from edge.frame import Frame
@@ -31,12 +32,29 @@ def demo_scene(width: int = 640, height: int = 480, fps: float = CAMERA_FPS) -> 
     )
 
 
+def steered_scene(width: int, height: int, fps: float) -> Scene:
+    """As `demo_scene`, for a driven head: the visitor walks on out of the home view, and back."""
+    visitor = (
+        Person(at=0.5).walk(SOFA).sit(20).stir().wait(1).walk(WINDOW, ARMCHAIR).wait(4).walk(WINDOW).leave()
+    )
+    lights = LightsOff(10, 15, level=0.45), Lamp(11.5, 16.5), LightsOff(61, 64, level=0.45)
+    return Scene(visitor, *lights, seconds=75, width=width, height=height, fps=fps)
+
+
 class Simulated(Recording):
     fps: float
 
-    def __init__(self, settings: SourceSettings, *, once: bool = False, scene: Scene | None = None) -> None:
+    def __init__(
+        self,
+        settings: SourceSettings,
+        *,
+        once: bool = False,
+        scene: Scene | None = None,
+        head: DrivenHead | None = None,
+    ) -> None:
         super().__init__("simulated", settings)
-        self._scene = scene or demo_scene(settings.width, settings.height, settings.fps or CAMERA_FPS)
+        self._head, script = head, steered_scene if head else demo_scene
+        self._scene = scene or script(settings.width, settings.height, settings.fps or CAMERA_FPS)
         self.fps = self._scene.fps
         self._once = once
         self.duration_s = self._scene.seconds
@@ -48,4 +66,5 @@ class Simulated(Recording):
             yield index / self.fps, self._decode
 
     def _decode(self, t: float) -> Frame:
-        return replace(self._scene.frame(t % self._scene.seconds), t=t)
+        pose = self._head.aim(t, Pose()) if self._head else None
+        return replace(self._scene.frame(t % self._scene.seconds, pose), t=t)

@@ -70,7 +70,10 @@ class Motor:
         """Takes the place of whatever was ordered for this time or later."""
         t += self.lag_s
         knots = [knot for knot in self._knots[-_KNOTS:] if knot.t < t]
-        self._knots = (*knots, self._at(t)._replace(deg_s=self.deg_s * effort * (abs(effort) > self.dead_band)))
+        self._knots = (
+            *knots,
+            self._at(t)._replace(deg_s=self.deg_s * effort * (abs(effort) > self.dead_band)),
+        )
 
     def angle(self, t: float) -> float:
         return self._at(t).camera

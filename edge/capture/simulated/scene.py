@@ -75,10 +75,11 @@ class Scene:
     def times(self) -> list[float]:
         return [index / self.fps for index in range(round(self.seconds * self.fps))]
 
-    def frame(self, t: float) -> Frame:
-        """What the camera delivers: full-range 4:2:0, with noise."""
+    def frame(self, t: float, pose: Pose | None = None) -> Frame:
+        """What the camera delivers: full-range 4:2:0, with noise. `pose` overrules the scene's own."""
         chance, light = np.random.default_rng((self._seed, round(t * 1000))), self._light(t)
-        y, v, u = cv2.split(cv2.cvtColor(self._picture(t, light, chance), cv2.COLOR_BGR2YCrCb))
+        picture = self._picture(t, pose or self.pose(t), light, chance)
+        y, v, u = cv2.split(cv2.cvtColor(picture, cv2.COLOR_BGR2YCrCb))
         half = (self.width + 1) // 2, (self.height + 1) // 2
         noise = self._noise * light.noise_gain
         u, v = (self._noisy(cv2.resize(p, half), 0 if light.infrared else noise / 2, chance) for p in (u, v))
@@ -129,8 +130,8 @@ class Scene:
         figures = (figure for part in parts if (figure := part.figure(t)))
         return tuple(sorted(figures, key=lambda figure: -math.hypot(figure.stance.x, figure.stance.z)))
 
-    def _picture(self, t: float, light: Light, chance: np.random.Generator) -> Bytes:
-        picture = self._lit_room(self.pose(t), light, self._figures(t, self.parts)).copy()
+    def _picture(self, t: float, pose: Pose, light: Light, chance: np.random.Generator) -> Bytes:
+        picture = self._lit_room(pose, light, self._figures(t, self.parts)).copy()
         for part in self.parts:
             part.spoil(t, picture, chance)
         return picture
