@@ -11,6 +11,7 @@ PRESETS = [
     "zones.door.polygon=[[0.07, 0.16], [0.27, 0.16], [0.27, 0.76], [0.07, 0.76]]",
     "zones.sofa.polygon=[[0.39, 0.44], [0.77, 0.44], [0.81, 0.85], [0.35, 0.85]]",
 ]
+HEAD = ["head.driver=simulated", "head.mode=follow", "presets.armchair.view=[60, 5]"]
 
 
 @click.command()
@@ -23,8 +24,18 @@ def demo(broker: str | None, config: Path | None, overrides: tuple[str, ...]) ->
 
     # An id of its own keeps the demo off the topics of this board's real camera.
     own = assignments({"device.id": f"demo-{default_id()}", "source.url": "simulated", "mqtt.broker": broker})
-    given = [*PRESETS, *own, *overrides]
+    given = [*PRESETS, *own, *_head(config, [*own, *overrides]), *overrides]
     serve(config, [*given, *_free_port(config, given)], stores=False)
+
+
+def _head(config: Path | None, given: list[str]) -> list[str]:
+    """The simulated head, wherever it can work, and never the real one that a file may name."""
+    from edge.settings.load import load_settings
+
+    none = ["head.driver=none", "head.mode=still"]
+    settings = load_settings(config, [*given, *none])
+    steerable = settings.source.url == "simulated" and settings.pantilt.enabled
+    return HEAD if steerable and "head.driver=none" not in given else none
 
 
 def _free_port(config: Path | None, given: list[str]) -> list[str]:

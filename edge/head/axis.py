@@ -17,7 +17,7 @@ _HISTORY_S = 60
 class StalledError(HeadError):
     """An axis is pushed and does not turn."""
 
-    def __init__(self, axis: "Axis", lost_deg: float) -> None:
+    def __init__(self, axis: "Axis", lost_deg: float = 0) -> None:
         super().__init__(
             f"the head does not {axis.name} beyond {axis.angle:.0f}°: it is jammed, or at its stop"
         )
@@ -31,6 +31,7 @@ class AstrayError(HeadError):
 class Axis:
     def __init__(self, name: str, limits: tuple[float, float], response: Response | None) -> None:
         self.name, self.limits, self.response = name, limits, response
+        self.setting = f"head.{name}_range_deg"
         self.t = self.angle = 0.0
         self.strokes: tuple[Stroke, ...] = ()
         self.heading = 0.0

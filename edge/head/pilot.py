@@ -51,8 +51,6 @@ class Pilot:
 
     @property
     def health(self) -> tuple[Health, str]:
-        if fault := self.rig.link.fault:
-            return "silent", fault
         return ("jammed", self._jam) if self._jam else ("ok", "the head turns as it is told")
 
     def configure(self, settings: Settings) -> None:
@@ -171,12 +169,15 @@ class Pilot:
             return
         yield from moves.visit(rig, place := rig.angles_of_view(*errand.view))
         for axis, angle in zip(rig.axes, place, strict=True):
-            if not axis.locked and abs(angle - axis.angle) > _ARRIVED_DEG:
-                if axis.within_reach(angle) != angle and self._jam:
-                    raise HeadError(self._jam)
-                raise HeadError(
-                    f"the head does not {axis.name} nearer than {abs(angle - axis.angle):.1f}° to it"
-                )
+            if axis.locked or (miss := abs(angle - axis.angle)) <= _ARRIVED_DEG:
+                continue
+            if not axis.response:
+                raise HeadError(f"the head does not {axis.name}; if it cannot, set {axis.setting} = [0, 0]")
+            raise (
+                StalledError(axis)
+                if axis.stuck
+                else HeadError(f"the head's {axis.name} stays {miss:.1f}° off")
+            )
 
     def _roam(self) -> Manoeuvre:
         rig, start = self.rig, self.rig.angles
@@ -193,7 +194,7 @@ class Pilot:
             low, high = axis.limits
             if not axis.locked and not low - _AT_LIMIT_DEG <= angle <= high + _AT_LIMIT_DEG:
                 raise HeadError(
-                    f"that takes a {axis.name} of {angle:.0f}°, and head.{axis.name}_range_deg is [{low:g}, {high:g}]"
+                    f"that takes a {axis.name} of {angle:.0f}°; {axis.setting} is [{low:g}, {high:g}]"
                 )
 
 

@@ -87,9 +87,7 @@ class Rig:
 
     def angles_of_point(self, x: float, y: float) -> Angles:
         """Of a point in fractions of the present picture."""
-        view = self.report.view
-        lens = view.geometry.lens
-        return self.mount.angles(lens.rays(np.array([[x, y]]) * lens.size, view.pose)[0])
+        return self.mount.angles(self.report.view.rays(np.array([[x, y]]))[0])
 
     def shows(self, place: Angles) -> bool:
         """Whether a direction is well within the picture."""

@@ -23,7 +23,7 @@ def user(service: Service | None) -> str:
 
 
 def barred_devices(service: Service | None) -> Problems:
-    may = _service_may if service else os.access
+    may = service_may if service else os.access
     devices = [path for pattern in _DEVICES for path in sorted(board.ROOT.glob(pattern))]
     # Only a Pi's udev rules open the DMA heaps to the group, and only a Pi needs them.
     devices = [path for path in devices if path.parent.name != "dma_heap" or "Raspberry" in board.model()]
@@ -42,11 +42,11 @@ def barred_files(service: Service, paths: Iterable[Path]) -> Problems:
     for path in paths:
         if any(map(path.is_relative_to, _HIDDEN)):
             yield f"the service's sandbox hides {path}", f"Move it to {service.config.parent}."
-        elif path.exists() and not _service_may(path, os.R_OK):
+        elif path.exists() and not service_may(path, os.R_OK):
             yield f"{USER} may not read {path}", f"Run `sudo chgrp {USER} {path} && sudo chmod g+rX {path}`."
 
 
-def _service_may(path: Path, wanted: int) -> bool:
+def service_may(path: Path, wanted: int) -> bool:
     account, status = pwd.getpwnam(USER), path.stat()
     groups = os.getgrouplist(USER, account.pw_gid)
     groups += [group.gr_gid for group in grp.getgrall() if group.gr_name == "video"]  # The unit adds it.

@@ -14,6 +14,7 @@ from edge.errors import InputError
 from edge.install import access, board, onvif
 from edge.install.draft import Draft
 from edge.install.finder import FIND, choose_camera
+from edge.install.head import check_head
 from edge.install.service import Service, configured
 from edge.install.trials import try_broker, try_camera
 from edge.outputs.mqtt.topics import device_root
@@ -44,6 +45,7 @@ class Wizard:
         self._require_access(secret_files(self._draft.settings()))
         self._own_identity()
         self._until_right(self._camera)
+        self._until_right(self._head)
         self._until_right(lambda: self._ask("device.name", "A name for it, such as Living room"))
         self._until_right(self._broker)
         self._until_right(self._page)
@@ -126,6 +128,15 @@ class Wizard:
             )
             draft.set("source.url", source)
         return source
+
+    def _head(self) -> None:
+        draft = self._draft
+        if draft.get("device.profile") == "pi-pantilt" and draft.get("head.driver") != "onvif":
+            self._ask("head.driver", f"The head to drive (pimoroni, pca9685, pwm, or {NONE})", NONE)
+        # I2C and PWM may need a reboot, so a problem is no reason to save nothing.
+        for finding in check_head(self._service, draft.settings().head) if self._tries else ():
+            line = redact(f"Head: {finding.detail}. {finding.remedy}".strip())
+            click.secho(line, fg="yellow" if finding.remedy else None, err=bool(finding.remedy))
 
     def _broker(self) -> None:
         draft = self._draft

@@ -22,6 +22,7 @@ EventType = Literal[
     "dark",
     "tracking",
     "camera",
+    "head",
 ]
 STILL_THERE = "still there after a restart"
 """The reason of an "on" that is no news: it only restores what was known before."""

@@ -28,7 +28,7 @@ class Control(Protocol):
 
     def configure(self, patch: Tree, *, privacy: bool = False) -> Answer: ...
 
-    def command(self, name: str) -> Answer: ...
+    def command(self, name: str, arguments: Tree | None = None) -> Answer: ...
 
     def call(self, function: Callable[[Pipeline], T]) -> Future[T]: ...
 
@@ -52,6 +52,8 @@ class State:
     zones: Mapping[str, ZoneState] = field(default_factory=dict)
     recognition: bool | None = None
     """Whether a model tells animals and vehicles from people."""
+    head: str | None = None
+    """If a head is driven: ok, jammed or silent."""
 
 
 @dataclass(frozen=True)

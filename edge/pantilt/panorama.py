@@ -91,9 +91,9 @@ class Panorama:
 
         Its sides are straight in the scene, so long ones curve here. ValueError if it spans too much.
         """
-        return self.geometry.settings_for(self._rays(np.asarray(polygon, np.float64)))
+        return self.geometry.settings_for(self.rays(np.asarray(polygon, np.float64)))
 
-    def _rays(self, fractions: Points) -> Rays:
+    def rays(self, fractions: Points) -> Rays:
         return self.projection.rays(fractions * self.size + self.corner)
 
     def _laps(self, polygon: Points) -> list[Points]:
@@ -104,7 +104,7 @@ class Panorama:
         """A piece's Y, U, V and 1 over a part of the picture, times a weight that falls towards its edges."""
         lens, (rows, columns) = self.geometry.lens, rect.shape
         at = (lattice(*knots(rows, columns)) + np.array(rect[:2])) / size
-        grid = grid_of(lens.positions(self._rays(at), piece.view.pose))
+        grid = grid_of(lens.positions(self.rays(at), piece.view.pose))
         luma, colour = blanked(piece, self.private)
         planes, seen = warped(
             np.array([luma, *(cv2.resize(plane, luma.shape[::-1]) for plane in colour)]), grid

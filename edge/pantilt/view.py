@@ -78,8 +78,10 @@ class View:
 
     def settings_for(self, polygon: ArrayLike) -> dict[str, Any]:
         """The `polygon`, `view` and `zoom` that fix a polygon in fractions of this view to the scene."""
-        lens = self.geometry.lens
-        return self.geometry.settings_for(lens.rays(np.asarray(polygon) * lens.size, self.pose), self.pose)
+        return self.geometry.settings_for(self.rays(np.asarray(polygon)), self.pose)
+
+    def rays(self, fractions: Points) -> Rays:
+        return self.geometry.lens.rays(fractions * self.geometry.lens.size, self.pose)
 
     def _fractions(self, boundary: Rays) -> Points:
         lens, rays = self.geometry.lens, boundary @ self.pose.rotation

@@ -31,6 +31,7 @@ COMMANDS: dict[str, Callable[[Pipeline], None]] = {
     "relearn": lambda pipeline: pipeline.relearn(),
     "clear": lambda pipeline: pipeline.clear(),
 }
+HEAD_COMMANDS = ("look", "sweep", "stop")
 
 
 def is_tuning(old: Settings, new: Settings) -> bool:
@@ -48,6 +49,8 @@ class Loop(Protocol):
     def adopt(self, settings: Settings) -> Future[None]: ...
 
     def confirm_zones(self) -> Future[None]: ...
+
+    def steer(self, name: str, arguments: Tree) -> Answer: ...
 
 
 class Control:
@@ -69,9 +72,17 @@ class Control:
         """Apply a JSON merge patch, whole or not at all. Only the page may pass `privacy`."""
         return self._submit(lambda: self._change(self._stack.patched(patch, privacy=privacy)))
 
-    def command(self, name: str) -> Answer:
-        """Run `reset_tuning`, `confirm_zones`, or one of COMMANDS."""
-        return self._submit(partial(self._command, name))
+    def command(self, name: str, arguments: Tree | None = None) -> Answer:
+        """Run `reset_tuning`, `confirm_zones`, or one of COMMANDS or HEAD_COMMANDS."""
+        if name not in HEAD_COMMANDS:
+            return self._submit(partial(self._command, name))
+        # These wait for no other request, and none waits for the head to arrive.
+        answer = self._loop.steer(name, arguments or {})
+        return (
+            self.configure({"head": {"mode": "still"}})
+            if name == "stop" and self.settings.head.driven
+            else answer
+        )
 
     def call(self, function: Callable[[Pipeline], T]) -> Future[T]:
         """Run a quick function on the pipeline's thread, between two frames."""
@@ -136,7 +147,7 @@ class Control:
         elif name in COMMANDS:
             self.call(COMMANDS[name]).result()
         else:
-            known = ", ".join([*COMMANDS, "confirm_zones", "reset_tuning", "snapshot"])
+            known = ", ".join([*COMMANDS, *HEAD_COMMANDS, "confirm_zones", "reset_tuning", "snapshot"])
             raise InputError(f"unknown command {name[:80]!r}; the commands are {known}")
         log.info("Command: %s", name)
         return ""

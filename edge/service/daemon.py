@@ -15,9 +15,10 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Literal, NamedTuple, TypeVar
 
+from edge.errors import InputError
 from edge.frame import Frame
 from edge.occupancy.events import Event, ZoneState
-from edge.outputs.contract import Moment, Notice, Output, State
+from edge.outputs.contract import Answer, Moment, Notice, Output, State
 from edge.outputs.wording import is_echo
 from edge.pipeline.pipeline import Pipeline, Report
 from edge.pipeline.relay import Relay, Seen
@@ -28,8 +29,10 @@ from edge.service.feed import Feed
 from edge.service.handover import Handover
 from edge.service.news import reconciled
 from edge.service.status import Meter
+from edge.service.steering import Steering
 from edge.settings.remote import Stack
 from edge.settings.schema import Settings
+from edge.settings.tree import Tree
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -60,13 +63,14 @@ class Daemon:
         folder: Path | None,
         memory: Path | None,
         handover: Handover | None = None,
+        head: Steering | None = None,
     ) -> None:
         """It takes what is in `handover`, and leaves its own there when it stops."""
         self._handover = handover or Handover()
         self._custodian = Custodian(folder, memory, feed.live, self._handover)
         self.control = Control(self, local, self._custodian.ledger)
         self._settings = self.control.settings
-        self._feed, self._outputs = feed, outputs
+        self._feed, self._outputs, self._head = feed, outputs, head
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._running = True
         self._relay = Relay()
@@ -85,6 +89,9 @@ class Daemon:
             cleanup.callback(self.control.stop)
             cleanup.callback(self._tell, "stop")
             cleanup.callback(self._feed.stop)
+            if self._head:
+                cleanup.callback(self._head.stop)
+                self._head.start()
             self._handover.deliver(self._outputs)
             for output in self._outputs:
                 output.start(self.control)
@@ -130,6 +137,15 @@ class Daemon:
 
     def confirm_zones(self) -> Future[None]:
         return self.call(self._custodian.confirm)
+
+    def steer(self, name: str, arguments: Tree) -> Answer:
+        answer: Answer = Future()
+        answer.set_running_or_notify_cancel()
+        if head := self._head:
+            self.post(lambda: head.command(name, arguments, answer, self._settings))
+        else:
+            answer.set_exception(InputError("head.driver: is not set, so there is no head to move"))
+        return answer
 
     def wants(self, t: float) -> bool:
         return self._pipeline.wants(t) or any(output.watching for output in self._outputs)
@@ -196,10 +212,20 @@ class Daemon:
         for each in earlier:
             self._tell("frame", Moment(*each, self._settings))
         self._report = report
+        if self._head:
+            self._head.step(report, self._settings, self._pipeline)
         before, events = self._state, report.events
         recognition = any(zone.animal is not None for zone in report.zones.values())
         self._update(
-            State("ok", report.tracking, report.tamper, report.dark, self._known(report), recognition)
+            State(
+                "ok",
+                report.tracking,
+                report.tamper,
+                report.dark,
+                self._known(report),
+                recognition,
+                before.head,
+            )
         )
         if before.camera == "lost":
             events = tuple(reconciled(events, before, self._state, frame.t, "the camera is back"))
@@ -274,6 +300,8 @@ class Daemon:
             self._lose(f"{self._feed.name}: no picture yet")
         if self._state.camera == "lost":
             self._expire(blind_s)
+        if self._head:
+            self._watch_head(self._head)
         if now >= self._status_at:
             self._status_at = now + STATUS_S - TICK_S / 2
             self._tell_status()
@@ -281,6 +309,17 @@ class Daemon:
             self._retry_at = now + RETRY_STORING_S
             self.control.store_soon()
         self._tell("tick")
+
+    def _watch_head(self, head: Steering) -> None:
+        if self._state.camera == "lost":
+            head.lose_picture()
+        (health, reason), before = head.health, self._state.head
+        self._update(replace(self._state, head=health))
+        if health != (before or "ok"):
+            log.log(logging.INFO if health == "ok" else logging.WARNING, "Head %s: %s", health, reason)
+            self._tell_events(
+                [Event("head", health, self._feed.now(), reason=reason)], time.monotonic(), None
+            )
 
     def _tell_status(self) -> None:
         status = self._meter.read(self._feed.skipped, self._report)

@@ -12,24 +12,23 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import NoReturn
 
-from edge.capture import open_source
 from edge.errors import InputError
 from edge.outputs.contract import Output
 from edge.outputs.printer import Printer
 from edge.runtime.footprint import share_one_heap
 from edge.service.changes import guard_pictures
 from edge.service.daemon import Daemon
-from edge.service.feed import Feed
 from edge.service.folder import Lock, check_move, check_new_id, left_behind, note_folder
 from edge.service.handover import Handover
 from edge.service.logs import calm_logging
+from edge.service.steering import assemble
 from edge.settings.catalog import secret_files
 from edge.settings.load import read_layers
 from edge.settings.remote import Stack
 from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)
-LIVE_SECTIONS = {"detector", "occupancy", "zones", "lines", "ignore", "privacy"}
+LIVE_SECTIONS = {"detector", "occupancy", "zones", "lines", "ignore", "privacy", "presets"}
 """A reload that changes any other section starts the daemon afresh, within the same process."""
 SETTLE_S = 2
 """A file that changes or removes a privacy area counts once it has stayed the same for this long."""
@@ -111,9 +110,9 @@ class Service:
         outputs = create_outputs(settings)
         calm_logging()
         folder = _folder(settings) if self._stores else None
-        feed = self._feed = Feed(settings.source, folder=folder)
+        feed, head = self._feed, self._head = assemble(settings, folder)
         memory = folder and memory_file(settings, folder, feed.live)
-        daemon = Daemon(local, feed, outputs, folder, memory, self._handover)
+        daemon = Daemon(local, feed, outputs, folder, memory, self._handover, head)
         if folder:
             # Not before the new folder holds what was handed over.
             daemon.post(lambda: note_folder(settings, self._config))
@@ -152,6 +151,8 @@ class Service:
                 daemon.control.reload(local).result()
                 self._local = local
                 self._feed.retry()
+                if self._head:
+                    self._head.retry()
             else:
                 _check_restart(old, new)
                 self._prepare_move(_folder(new))
@@ -185,7 +186,7 @@ def _check_not_emptied(old: Stack, new: Stack) -> None:
 def _check_restart(old: Settings, new: Settings) -> None:
     """Raises the InputError that would otherwise end the process, once the old daemon has stopped."""
     create_outputs(new)
-    open_source(new.source).close()
+    assemble(new, None)[0].stop()
     if new.web.enabled:
         from edge.outputs.web.ports import listen
 

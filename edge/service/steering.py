@@ -1,4 +1,4 @@
-"""The daemon's side of a driven head: joins the pilot to the worker, answers commands, stores what is learned."""
+"""The daemon's side of a driven head: it joins pilot and worker, answers, and stores what is learned."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -51,29 +51,29 @@ class Steering:
         self._worker, self._writer = HeadWorker(open_driver, self._stored.position), Worker("head-store", 1)
         self._answers: dict[Errand, Answer] = {}
         self._view: tuple[float, float] | None = None
-        self.start, self.retry, self.configure = self._worker.start, self._worker.retry, self._pilot.configure
+        self.start, self.retry = self._worker.start, self._worker.retry
 
     @property
     def health(self) -> tuple[Health, str]:
-        return self._pilot.health
+        fault = self._worker.link.fault
+        return ("silent", fault) if fault else self._pilot.health
 
-    def command(self, name: str, arguments: Mapping[str, Any], answer: Answer) -> None:
+    def command(self, name: str, arguments: Mapping[str, Any], answer: Answer, settings: Settings) -> None:
         """`look` and `sweep` are answered when they end."""
         if name == "stop":
             self._halt("it was told to stop")
             answer.set_result("")
             return
         try:
-            view = (
-                view_of(arguments, self._pilot.rig.settings, self._view or (0, 0)) if name == "look" else None
-            )
+            view = view_of(arguments, settings, self._view or (0, 0)) if name == "look" else None
             self._pilot.begin(errand := Errand(view))
             self._answers[errand] = answer
         except InputError as error:
             answer.set_exception(error)
         self._answer()
 
-    def step(self, report: Report, pipeline: Pipeline) -> None:
+    def step(self, report: Report, settings: Settings, pipeline: Pipeline) -> None:
+        self._pilot.configure(settings)
         try:
             step = self._pilot.step(report, self._worker.link)
         except Exception:

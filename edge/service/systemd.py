@@ -19,7 +19,18 @@ COMPILING_S = 900
 """The watchdog's patience while kernels load. After a reload, some may have to be compiled first."""
 FEEDS = 6
 """In each of the watchdog's periods. Every message wakes systemd, so not every tick sends one."""
-_JOURNALLED = ("occupancy", "count", "crossing", "animal", "vehicle", "tamper", "dark", "tracking", "camera")
+_JOURNALLED = (
+    "occupancy",
+    "count",
+    "crossing",
+    "animal",
+    "vehicle",
+    "tamper",
+    "dark",
+    "tracking",
+    "camera",
+    "head",
+)
 """Motion and visibility change too often for an SD card."""
 
 
@@ -92,6 +103,7 @@ class Supervisor(Output):
             state.tamper and "tampered with",
             state.dark and "dark",
             state.tracking not in (None, "ok") and f"tracking: {state.tracking}",
+            state.head not in (None, "ok") and f"head: {state.head}",
             self._load,
         ]
         return "; ".join(part for part in parts if part)

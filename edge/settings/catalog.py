@@ -66,6 +66,12 @@ def declared(key: Key) -> Declaration | None:
     return table if table and table.kind == "table" else declarations().get(key)
 
 
+def controls(settings: Settings) -> list[Declaration]:
+    """The single settings for which a remote control should be offered."""
+    absent = NAMED if settings.head.driven else (*NAMED, "head")
+    return [one for one in declarations().values() if one.remote and one.key[0] not in absent]
+
+
 def is_table(key: Key) -> bool:
     """Whether this is a section or an area."""
     return any(known[: len(key)] == _general(key) != known for known in declarations())

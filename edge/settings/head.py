@@ -18,13 +18,15 @@ class Head(Section):
         "none", "What turns the camera. With `none`, edgewatch moves nothing."
     )
     mode: Literal["still", "patrol", "follow"] = setting(
-        "still", "`still` moves only when told to; `patrol` visits the presets; `follow` keeps a person in view.",
+        "still",
+        "`still` moves only on command, `patrol` visits the presets, and `follow` keeps a person in view.",
         remote=True,
-    )  # fmt: skip
+    )
     url: str = setting("", "For `onvif`: `http://user:password@host:port`.", max_length=4096)
     password_file: str = setting(
         "",
-        "A file that holds the password of the user in `url`. By default, the systemd credential `head-password`.",
+        "A file that holds the password of the user in `url`. "
+        "By default, the systemd credential `head-password`.",
         path=True,
     )
     pan_range_deg: tuple[Pan, Pan] = setting(

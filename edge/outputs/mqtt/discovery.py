@@ -1,11 +1,12 @@
 """Describes the device to Home Assistant. Users' names go into names and topics, never into templates."""
 
+import json
 from typing import Any
 
 from edge import __version__
 from edge.outputs.mqtt.outbox import DROPPED, RESTORED, event_type
 from edge.outputs.mqtt.topics import LABEL_TOPICS, device_root, line_topic, zone_names
-from edge.settings.catalog import AREAS, Declaration, declarations
+from edge.settings.catalog import Declaration, controls
 from edge.settings.names import slug
 from edge.settings.schema import Settings
 
@@ -16,6 +17,7 @@ EVENT_STATES = {
     "crossing": ("in", "out"),
     "tracking": ("ok", "lost", "check_zones"),
     "camera": ("ok", "lost"),
+    "head": ("ok", "jammed", "silent"),
 }
 EVENT_TYPES = [event_type(kind, state) for kind, states in EVENT_STATES.items() for state in states]
 MEASUREMENTS: dict[str, Component] = {
@@ -41,6 +43,8 @@ def describe(settings: Settings, *, recognition: bool = False) -> dict[str, Any]
     components = _detections(settings, root, recognition) | _lines(settings, root) | _diagnostics(root)
     if settings.mqtt.remote_config:
         components |= _controls(settings, root)
+    if settings.head.driven:
+        components |= _head(settings, root)
     if settings.mqtt.snapshots:
         components |= _pictures(root)
     for name, component in components.items():
@@ -146,8 +150,9 @@ def _diagnostics(root: str) -> dict[str, Component]:
 
 def _controls(settings: Settings, root: str) -> dict[str, Component]:
     components = {}
-    for key, declaration in declarations().items():
-        if declaration.remote and key[0] not in AREAS and (widget := _widget(declaration, settings)):
+    for declaration in controls(settings):
+        if widget := _widget(declaration, settings):
+            key = declaration.key
             label = key[-1].removesuffix("_s").replace("_", " ").capitalize()
             components["_".join(key)] = {
                 "name": LABELS.get(key[-1], label)
@@ -185,6 +190,25 @@ def _widget(declaration: Declaration, settings: Settings) -> Component | None:
         "mode": "slider" if whole else "box",
         **({"unit_of_measurement": "s"} if declaration.unit == "s" else {}),
     }
+
+
+def _head(settings: Settings, root: str) -> dict[str, Component]:
+    def button(name: str, command: str, **arguments: str) -> Component:
+        topic = f"{root}command/{command}"
+        return {
+            "platform": "button",
+            "name": name,
+            "command_topic": topic,
+            "payload_press": json.dumps(arguments),
+        }
+
+    health = {"platform": "sensor", "name": "Head", "device_class": "enum", "options": EVENT_STATES["head"]}
+    components = {"head": health | {"state_topic": f"{root}head", "entity_category": "diagnostic"}}
+    if settings.mqtt.remote_config:
+        for name in ("home", *settings.presets):
+            components[f"look_{slug(name)}"] = button(f"Look at {name}", "look", preset=name)
+        components |= {"head_sweep": button("Sweep", "sweep"), "head_stop": button("Stop the head", "stop")}
+    return components
 
 
 def _pictures(root: str) -> dict[str, Component]:

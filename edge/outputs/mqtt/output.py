@@ -95,7 +95,7 @@ class MqttOutput(Output):
         elif request.command is None:
             self._control.configure(request.patch).add_done_callback(done)
         else:
-            self._control.command(request.command).add_done_callback(done)
+            self._control.command(request.command, request.arguments).add_done_callback(done)
 
     def _on_flood(self, topic: str) -> None:
         self._reply(topic, Request(), error=TOO_MANY)

@@ -23,6 +23,7 @@ class Request:
     command: str | None = None
     patch: Tree = field(default_factory=dict)
     error: str = ""
+    arguments: Tree = field(default_factory=dict)
 
 
 def result_topic(topic: str) -> str:
@@ -38,7 +39,8 @@ def parse(topic: str, payload: bytes) -> Request:
             return Request(_take_id(patch), patch=patch)
         if topic.startswith(CONFIG):
             return Request(patch=_one_value(topic.removeprefix(f"{CONFIG}/"), text))
-        return Request(_take_id(_object(text)) if text.startswith("{") else None, topic[len(COMMAND) :])
+        arguments = _object(text) if text.startswith("{") else {}
+        return Request(_take_id(arguments), topic[len(COMMAND) :], arguments=arguments)
     except InputError as error:
         return Request(error=str(error))
 

@@ -50,6 +50,7 @@ def state_topics(
             elif kind == "available" and state.camera:
                 values[f"zone/{name}/{kind}"] = False
     values |= {"tamper": state.tamper, "dark": state.dark, "tracking": state.tracking, "camera": state.camera}
+    values["head"] = state.head
     return {
         topic: ("ON" if value else "OFF") if isinstance(value, bool) else value
         for topic, value in values.items()

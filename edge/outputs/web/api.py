@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from edge import __version__
 from edge.errors import InputError
 from edge.outputs.contract import Answer
-from edge.outputs.mqtt.requests import CONFIG, parse
+from edge.outputs.mqtt.requests import COMMAND, CONFIG, parse
 from edge.outputs.shapes import keyed_for
 from edge.outputs.web.site import SITE
 from edge.pantilt.mosaic.areas import on_picture
-from edge.settings.areas import MAX_POINTS
-from edge.settings.catalog import AREAS, declarations, public
+from edge.settings.areas import MAX_POINTS, Fraction
+from edge.settings.catalog import NAMED, controls, public
 from edge.settings.tree import Tree
 
 routes = web.RouteTableDef()
@@ -33,18 +33,26 @@ class Drawing(BaseModel):
     """Anchor a new area to the picture."""
 
 
+class Tap(BaseModel):
+    sheet: str
+    point: tuple[Fraction, Fraction]
+
+
 @routes.get("/api/settings")
 async def read_settings(request: web.Request) -> web.Response:
     site = request.app[SITE]
-    controls = [one for one in declarations().values() if one.remote and one.key[0] not in AREAS]
-    sections = {*AREAS, *(one.key[0] for one in controls)}
+    offered = controls(site.settings)
+    sections = {*NAMED, *(one.key[0] for one in offered)}
+    shown = {name: table for name, table in public(site.settings).items() if name in sections}
+    if "head" in shown:
+        shown["head"] = {"mode": site.settings.head.mode}  # The rest is the device's own business.
     return web.json_response(
         {
             "name": site.settings.device.name or site.settings.device.id,
             "version": __version__,
             "turns": site.settings.pantilt.enabled,
-            "settings": {name: table for name, table in public(site.settings).items() if name in sections},
-            "declarations": [asdict(one) for one in controls],
+            "settings": shown,
+            "declarations": [asdict(one) for one in offered],
         }
     )
 
@@ -80,7 +88,20 @@ async def draw_area(request: web.Request) -> web.Response:
 
 @routes.post("/api/commands/{name}")
 async def command(request: web.Request) -> web.Response:
-    return await _answer(request.app[SITE].control.command(request.match_info["name"]))
+    """`look` also takes a `point` in fractions of the picture that the page was sent as `sheet`."""
+    site, asked = request.app[SITE], parse(COMMAND, await request.read())
+    if asked.error:
+        raise InputError(asked.error)
+    arguments = asked.arguments
+    if "sheet" in arguments:
+        try:
+            tap = Tap.model_validate(arguments)
+        except ValidationError:
+            raise InputError("a tap takes a sheet, and a point as [x, y] from 0 to 1") from None
+        arguments = dict(
+            zip(("yaw_deg", "pitch_deg"), site.sheets.bearing_of(tap.sheet, tap.point), strict=True)
+        )
+    return await _answer(site.control.command(request.match_info["name"], arguments))
 
 
 @routes.get("/api/history")

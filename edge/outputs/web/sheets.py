@@ -14,6 +14,7 @@ import numpy as np
 from edge.errors import InputError
 from edge.outputs.shapes import outline_of
 from edge.pantilt.panorama import Panorama
+from edge.pantilt.pose.geometry import bearing
 from edge.pantilt.view import Points, View
 from edge.settings.catalog import AREAS
 from edge.settings.schema import Settings
@@ -38,12 +39,18 @@ class Sheets:
         return self._last[1]
 
     def settings_for(self, name: str, corners: Sequence[tuple[float, float]]) -> dict[str, Any]:
-        if name not in self._sheets:
-            raise InputError("the picture that this was drawn on is too old; draw it again")
         try:
-            return self._sheets[name].settings_for(corners)
+            return self._named(name).settings_for(corners)
         except ValueError as error:
             raise InputError(str(error)) from None
+
+    def bearing_of(self, name: str, point: tuple[float, float]) -> tuple[float, float]:
+        return bearing(self._named(name).rays(np.array([point]))[0])
+
+    def _named(self, name: str) -> Sheet:
+        if name not in self._sheets:
+            raise InputError("the picture that this was drawn on is too old; draw it again")
+        return self._sheets[name]
 
     def _add(self, sheet: Sheet) -> str:
         name = uuid.uuid4().hex[:12]

@@ -22,7 +22,7 @@ export function save(send, done) {
 
 async function changeable() {
   const { settings, declarations } = await request("GET", "settings");
-  const tree = Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, settings[kind]]));
+  const tree = Object.fromEntries([...Object.keys(KINDS), "presets"].map((kind) => [kind, settings[kind]]));
   for (const { key: [section, name] } of declarations) (tree[section] ??= {})[name] = settings[section][name];
   return tree;
 }

@@ -7,7 +7,7 @@ import { element } from "./dom.js";
 import { areaSettings, store, update, watch } from "./store.js";
 import { KINDS } from "./words.js";
 
-const EXAMPLES = { zones: "sofa", lines: "door", ignore: "television", privacy: "neighbour's window" };
+const EXAMPLES = { zones: "sofa", lines: "door", ignore: "television", privacy: "neighbour's window", presets: "door" };
 const ON_DELETING = {
   zones: "Its sensors disappear from Home Assistant too.",
   lines: "Its entity disappears from Home Assistant too.",
@@ -99,7 +99,7 @@ export const editor = {
 
 const draw = (drawing) => save(() => request("POST", "areas", drawing), `Saved ${drawing.name}`);
 
-const nameField = (kind, value = "") =>
+export const nameField = (kind, value = "") =>
   element("input", {
     type: "text",
     value,

@@ -27,6 +27,9 @@ const HEADINGS = {
   "tracking check_zones": ["Check the zones", "motion"],
   "camera ok": ["Camera back", "clear"],
   "camera lost": ["Camera lost", "bad"],
+  "head ok": ["Head works", "clear"],
+  "head jammed": ["Head jammed", "bad"],
+  "head silent": ["Head does not answer", "bad"],
   "rejection ": ["Ignored", "unknown"],
 };
 

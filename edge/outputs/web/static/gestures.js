@@ -2,6 +2,7 @@
 
 import { $ } from "./dom.js";
 import { editor } from "./editor.js";
+import { lookAt } from "./head.js";
 import { clamp, contains, distance, middles, moved, rectangle, size } from "./polygon.js";
 import { store, watch } from "./store.js";
 
@@ -65,7 +66,10 @@ function tapWhileDrawing({ from, held }, again) {
 function tap({ from, held, sheet }, again) {
   if (held?.corner === undefined) {
     const under = store.shown?.areas.filter((area) => covers(area, from)) ?? [];
-    editor.select(under.sort((one, other) => size(one.outline) - size(other.outline))[0]);
+    const [area] = under.sort((one, other) => size(one.outline) - size(other.outline));
+    // A tap that would change no selection turns the head.
+    if (area ? editor.isSelected(area) : !editor.selected) lookAt(sheet, from);
+    editor.select(area);
   } else if (again && held.corners.length > 3) {
     editor.reshape(held.corners.filter((_, index) => index !== held.corner), sheet);
     editor.commit();

@@ -7,13 +7,15 @@ import { capital, othersIn, zoneState } from "./words.js";
 function pills() {
   if (store.connected === null) return [];
   if (!store.connected) return [{ word: "Not connected", tone: "bad" }];
-  const { camera, tamper, dark, tracking } = store.live.state;
+  const { camera, tamper, dark, tracking, head } = store.live.state;
   if (camera === "stuck") return [{ word: "Detection is stuck", tone: "bad" }];
   if (camera !== "ok") return [camera ? { word: "No camera", tone: "bad" } : { word: "Starting", tone: "unknown" }];
   return [
     store.device?.settings.detector.enabled === false && { word: "Detection off", tone: "motion" },
     tamper && { word: "Tampered with", tone: "bad" },
     dark && { word: "Too dark", tone: "motion" },
+    head === "jammed" && { word: "Head jammed", tone: "bad" },
+    head === "silent" && { word: "Head does not answer", tone: "bad" },
     tracking === "lost" && { word: "Direction lost", tone: "bad" },
     tracking === "check_zones" && { word: "Check the zones", tone: "motion" },
     zoneState(liveZone("all")),

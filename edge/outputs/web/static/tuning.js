@@ -8,7 +8,7 @@ import { numberControl } from "./numbers.js";
 import { areaSettings, store, watch, zoneNames } from "./store.js";
 import { capital } from "./words.js";
 
-const LABELS = { "detector.enabled": "Detection" };
+const LABELS = { "detector.enabled": "Detection", "head.mode": "Head" };
 let refreshers = [];
 
 const zone = () => ($("scope").value === "all" ? null : $("scope").value);
