@@ -201,3 +201,14 @@ def test_a_stretched_room_does_not_pass_for_the_same_outlines_in_another_light()
     camera, frame = Camera(**PRIVATE), sim.Scene(seed=4).frame(0)
     assert camera.see(frame, frame) == SHOWN
     assert camera.see(scaled(widescreen(frame), 1, 4 / 3)) == ("ok", False)
+
+
+def test_a_mirrored_room_that_is_partly_symmetric_is_not_taken_for_itself():
+    def symmetric_below(plane):
+        plane, (rows, columns) = plane.copy(), plane.shape
+        plane[rows * 4 // 5 :, columns // 2 :] = plane[rows * 4 // 5 :, : columns // 2][:, ::-1]
+        return plane
+
+    camera, frame = Camera(**PRIVATE), each_plane(facing(0), symmetric_below)
+    assert camera.see(frame, frame) == SHOWN
+    assert camera.see(*[flip(frame, True, False)] * 12) == ("lost", False)

@@ -15,7 +15,7 @@ import numpy as np
 from edge.frame import Bytes
 from edge.pantilt.pose.align import GOOD, STRONG, Keyframe, Match
 from edge.pantilt.pose.commanded import Commanded
-from edge.pantilt.pose.evidence import TRACE, Stillness, locate, reframed
+from edge.pantilt.pose.evidence import Stillness, locate, reframed
 from edge.pantilt.pose.geometry import HOME, Correction, Lens, Pose
 from edge.pantilt.pose.keyframes import SAME_PLACE, KeyframeMap
 from edge.pantilt.pose.pyramid import ImagePyramid
@@ -186,7 +186,7 @@ class PoseTracker:
             self.reckoned = key.reckoned if support >= GOOD else self.reckoned
         if support >= STRONG:
             return self._stay(verified=True)
-        if max(support, held) < TRACE and self._reframed(self.keyframes, pyramid, self.pose):
+        if max(support, held) < GOOD and self._reframed(self.keyframes, pyramid, self.pose):
             return self._miss(frame)
         if stillness.crowded and self._t - self._crowded_at < RECHECK_S and stillness.upheld(None):
             return self._stay(verified=True)
