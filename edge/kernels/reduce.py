@@ -10,6 +10,7 @@ from edge.frame import Bytes, Frame
 from edge.kernels.jit import kernel
 
 NEUTRAL = 128
+WIDEST = 16 / 9
 
 
 def halve(plane: Bytes, target: Bytes | None = None) -> Bytes:
@@ -31,7 +32,8 @@ def mask_of(condition: NDArray[np.bool_]) -> Bytes:
 
 
 def working_shape(rows: int, columns: int, longest: int = 400) -> tuple[int, int]:
-    while max(rows, columns) > longest:
+    """Halve the size until it is small enough. The ends of a panorama or a corridor view do not count."""
+    while min(max(rows, columns), WIDEST * min(rows, columns)) > longest or max(rows, columns) > 4 * longest:
         rows, columns = max(rows // 2, 1), max(columns // 2, 1)
     return rows, columns
 

@@ -10,6 +10,7 @@ from edge.occupancy.lines import LineWatch
 from edge.occupancy.zones import ALL, TOO_BRIEF, TOO_SMALL, ZoneWatch
 from edge.pantilt.registered import RegisteredFrame, Tracking
 from edge.pantilt.view import View
+from edge.settings.areas import Outline
 from edge.settings.schema import Settings
 from edge.tracking.boxes import Rect
 from edge.tracking.stage import Needs
@@ -26,6 +27,7 @@ _TRACKING_REASONS = {
 class Reporter:
     def __init__(self, settings: Settings) -> None:
         self.zones: dict[str, ZoneWatch] = {}
+        self.lines: dict[LineWatch, Outline] = {}
         self._alerts: dict[EventType, bool] = {"tamper": False, "dark": False}
         self._tracking: Tracking = "ok"
         self._clearing: str | None = None
@@ -38,7 +40,9 @@ class Reporter:
         self.zones = {name: self.zones.get(name) or ZoneWatch(name, own) for name, own in rules.items()}
         for name, own in rules.items():
             self.zones[name].change_rules(own, self._view_area)
-        self.lines = {LineWatch(name): line.outline for name, line in settings.lines.items()}
+        kept = {(line.name, outline): line for line, outline in self.lines.items()}
+        outlines = {name: line.outline for name, line in settings.lines.items()}
+        self.lines = {kept.get(drawn) or LineWatch(drawn[0]): drawn[1] for drawn in outlines.items()}
         self._enabled = settings.detector.enabled
         if not self._enabled:
             self.clear("detection was switched off")
@@ -131,7 +135,7 @@ class Reporter:
         walkers, by_id = {}, {track.id: track for track in tracks}
         for seen in views:
             track, (left, _, right, bottom) = by_id[seen.id], seen.box
-            centre = track.evidence.centroid if track.seen else None
+            centre = track.journey.centroid if track.seen else None
             share = 0.5 if centre is None else (centre.real - track.box.left) / track.box.width
             walkers[seen] = complex(left + share * (right - left), bottom)
         for line, outline in self.lines.items():

@@ -1,4 +1,4 @@
-"""Who counts in one zone, and its occupancy, motion and count. A zone reads tracks, and never changes them."""
+"""Who counts in one zone, and its occupancy, motion and count. It only reads tracks."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from edge.occupancy.events import ANOTHER, STILL_THERE, Event, EventType, TrackView, ZoneState
 from edge.settings.detection import Occupancy
 from edge.tracking.belief import PER_DOUBLING, SURE
-from edge.tracking.evidence import BODY
+from edge.tracking.journey import BODY
 from edge.tracking.states import Visibility
 from edge.tracking.track import COAST_S, Track
 
@@ -16,7 +16,7 @@ TOO_SMALL = "smaller than min_size"
 TOO_BRIEF = "gone before confirm_after_s"
 Show = Callable[[Iterable[Track]], tuple[TrackView, ...]]
 _MOTION_STILL_S = 3.0
-_CREDIT = 10
+_CREDIT, _MOST_CREDIT_S = 20, 300.0
 """Something that stirs without surely being a person is held this many times as long as it has stirred."""
 _OBJECT_LIMIT_S = 30 * 86400.0
 _STEADY_S = 1.5
@@ -78,14 +78,14 @@ class ZoneWatch:
             return TOO_SMALL
         if track.size > rules.max_size * view_area:
             return "larger than max_size"
-        if not admitted and track.evidence.solid_s < rules.confirm_after_s - 1e-6:
+        if not admitted and track.journey.solid_s < rules.confirm_after_s - 1e-6:
             return TOO_BRIEF
         bar = PER_DOUBLING * ((50 - rules.sensitivity) / 25 - admitted)
         if track.belief.mover < bar and not (rules.mode == "objects" and track.belief.thing >= 0):
             return track.belief.objection
         if track.lasted_s(Visibility.OUT_OF_VIEW) > rules.out_of_view_s:
             return "out of view for longer than out_of_view_s"
-        if (limit_s := self._still_limit_s(track)) < track.still_s:
+        if (limit_s := self._still_limit_s(track, view_area)) < track.still_s:
             return (
                 "still for longer than still_limit_s"
                 if limit_s == rules.still_limit_s
@@ -134,7 +134,7 @@ class ZoneWatch:
                 continue
             if latch.on:
                 reason = self._why_on(cause[0]) if kind == "occupancy" else "an occupant moved"
-                yield Event(kind, "on", t, self.name, reason, show(cause), cause[0].evidence.solid_s)
+                yield Event(kind, "on", t, self.name, reason, show(cause), cause[0].journey.solid_s)
             else:
                 reason = self._why_empty if kind == "occupancy" else "nothing has moved"
                 yield Event(kind, "off", t, self.name, reason, lasted_s=t - latch.since)
@@ -161,10 +161,11 @@ class ZoneWatch:
         checking = track in self._restored and track.seen and not track.moving and track.calm_s < COAST_S
         return not checking and track.state.visibility is not Visibility.MISSING
 
-    def _still_limit_s(self, track: Track) -> float:
+    def _still_limit_s(self, track: Track, view_area: float) -> float:
         if self.rules.mode == "objects":
             return _OBJECT_LIMIT_S
-        credit_s = math.inf if track.belief.came[0] >= SURE else _CREDIT * track.evidence.active_s
+        sure = track.belief.came[0] >= SURE and not track.journey.rooted(view_area)
+        credit_s = math.inf if sure else min(_CREDIT * track.journey.active_s, _MOST_CREDIT_S)
         return min(
             _MOTION_STILL_S + (credit_s if self.rules.mode == "people" else 0), self.rules.still_limit_s
         )
@@ -175,9 +176,9 @@ class ZoneWatch:
     def _why_on(self, track: Track) -> str:
         if track in self._restored:
             return STILL_THERE
-        if track.evidence.found > 0.5:
+        if track.journey.found > 0.5:
             return "something new was there when the camera looked again"
-        return "something moved in" if track.evidence.travel else "something was put there"
+        return "something moved in" if track.journey.travel else "something was put there"
 
 
 def _belongs(track: Track, other: Track) -> bool:

@@ -23,7 +23,7 @@ class RegisteredFrame:
     """The mosaic position, x and y, of the window's first pixel."""
     view: View
     view_area: float
-    """How many mosaic pixels the whole view covers."""
+    """How many mosaic pixels the view covers or, if it is longer than 16:9, a part of that shape."""
     tracking: Tracking = "ok"
     speed: float = 0
     """Pixels that the view moved since the last frame. 0 at rest."""

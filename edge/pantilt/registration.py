@@ -8,6 +8,7 @@ import numpy as np
 
 from edge.frame import Bytes
 from edge.kernels.planes import Plane, Planes
+from edge.kernels.reduce import WIDEST
 from edge.pantilt import memory as stored
 from edge.pantilt.memory import Bearings, Memory
 from edge.pantilt.mosaic.areas import AreaGeometry, interior, on_home_view, on_picture
@@ -42,6 +43,7 @@ FIXED = "fixed"
 class Registration:
     def __init__(self, settings: Settings, rows: int, columns: int) -> None:
         lens = Lens.usual(rows, columns)
+        self._share_of_length = min(WIDEST * min(rows, columns) / max(rows, columns), 1)
         self._window = MosaicWindow(lens)
         self._tracker = PoseTracker(lens, 0, self._not_scenery)
         self._former: Bearings | None = None
@@ -157,7 +159,7 @@ class Registration:
             seen if placed else np.zeros_like(seen),
             (warp.rect.left, warp.rect.top),
             view,
-            warp.area,
+            warp.area * self._share_of_length,
             "lost" if lost and not self.adrift else "check_zones" if checking else "ok",
             tracker.speed,
             window.layout,

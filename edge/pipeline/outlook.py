@@ -6,7 +6,7 @@ from edge.light.edges import CELL
 from edge.occupancy.layout import Layout
 from edge.occupancy.zones import ALL, ZoneWatch
 from edge.tracking.boxes import Rect
-from edge.tracking.evidence import SETTLE_S
+from edge.tracking.journey import SETTLE_S
 from edge.tracking.states import Visibility
 from edge.tracking.track import COAST_S, Track
 

@@ -77,7 +77,9 @@ class Stages:
     def place(self, picture: Bytes, t: float, raw: Bytes | None) -> RegisteredFrame:
         """Move the window to where the picture looks, and keep the tracks on their ground."""
         origin, tracks = self._origin, self.tracks
-        places = np.array([box.shifted(*origin).centre for box in self.feedback.occupants])
+        places = np.array([box.shifted(*origin).centre for box in self.feedback.occupants], complex).view(
+            np.float64
+        )
         registered = self.registered = self.registration.place(
             picture, t, self.feedback.foreground, places.reshape(-1, 2), raw
         )

@@ -8,7 +8,8 @@ from edge.kernels.jit import kernel
 from edge.light.edges import CELL
 from edge.tracking.cells import COVERED, LINGERED, QUIET, TICKS_PER_S
 
-HOLD, HIDE, ABSORB = 1, 2, 4
+SHOW, HOLD, HIDE, ABSORB = 1, 2, 4, 8
+"""Bits. Where blobs lie side by side, showing wins over hiding, and holding over absorbing."""
 # Foreground that nothing holds, and that has not moved for this long, becomes background.
 _STALE_TICKS = 2 * TICKS_PER_S
 
@@ -53,11 +54,11 @@ def _fill_in(marks: Bytes, mask: Bytes, hold: Bytes, absorb: Bytes) -> bool:
             mark = marks[row + 1, column + 1]
             if mark == 0:
                 continue
-            absorbing |= mark & (HOLD | ABSORB) == ABSORB
+            held, absorbed = 255 * (mark & HOLD != 0), 255 * (mark & (HOLD | ABSORB) == ABSORB)
+            shown = 255 * (mark & SHOW != 0 and not absorbed)
+            absorbing |= absorbed != 0
             for y in range(CELL * row, CELL * row + CELL):
                 for x in range(CELL * column, CELL * column + CELL):
-                    if mark & HOLD:
-                        hold[y, x] = 255
-                    else:
-                        mask[y, x], absorb[y, x] = 0, 255 if mark & ABSORB else 0
+                    hold[y, x], absorb[y, x] = held, absorbed
+                    mask[y, x] &= shown
     return absorbing

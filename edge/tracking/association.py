@@ -3,12 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import reduce
 
 from edge.light.edges import CELL
 from edge.tracking.blobs import Blob
-from edge.tracking.boxes import Rect
-from edge.tracking.evidence import BODY, width
+from edge.tracking.journey import BODY, width
 from edge.tracking.states import Visibility
 from edge.tracking.track import COAST_S, Track
 
@@ -71,11 +69,3 @@ def pieces_of(parts: Sequence[Blob]) -> list[Piece]:
         pieces.append(piece)
         rest = [part for part in rest if part not in piece]
     return pieces
-
-
-def box_of(piece: Piece) -> Rect:
-    return reduce(Rect.joined, (part.box for part in piece))
-
-
-def size_of(piece: Piece) -> float:
-    return sum(part.measures.pixels for part in piece)

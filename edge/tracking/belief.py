@@ -22,19 +22,21 @@ GHOST = "the ghost of something that has gone"
 LEFT_BEHIND = "left behind by someone"
 WEIGHTS = {
     # How it came.
-    "prior": Weight(-3.0, -4.5),
+    "prior": Weight(-3.5, -4.5),
     "travel": Weight(1.5, 0, "changed without moving"),
     "no_trail": Weight(-3.1, 0, "changed without moving"),
-    "erratic": Weight(-2.2, 0, "moved without getting anywhere, as a fan or an insect does"),
-    "restless": Weight(-6.9, -3, "restless background, such as leaves, water or a screen"),
-    "jerky": Weight(-0.9, 0, "moved without getting anywhere, as a fan or an insect does"),
-    "transparent": Weight(-10.6, -3, "only a change of light"),
-    "solid": Weight(1.8, 0),
+    "erratic": Weight(-2.5, 0, "moved without getting anywhere, as a fan or an insect does"),
+    "restless": Weight(-7.6, -3, "restless background, such as leaves, water or a screen"),
+    "jerky": Weight(-3.9, 0, "moved without getting anywhere, as a fan or an insect does"),
+    "transparent": Weight(-10.4, -3, "only a change of light"),
+    "solid": Weight(3.4, 0),
     "outline": Weight(1.0, 1.5, "too faint for this sensitivity"),
-    "blur": Weight(-6.2, -3, "blurred like a beam of light, or an insect at the lens"),
+    "turning": Weight(-3.1, 0, "an edge that shifted as the camera turned"),
+    "sliver": Weight(-4.0, 0, "too thin to be a body"),
+    "blurred": Weight(-5.9, -3, "blurred like a beam of light, or an insect at the lens"),
     "size": Weight(2.5, 0, "too small to be sure of"),
     "upright": Weight(2.2, 0, "moved without getting anywhere, as a fan or an insect does"),
-    "emerged": Weight(-2.1, 0, "a part of the scene that stirred"),
+    "emerged": Weight(-3, 0, "a part of the scene that stirred"),
     "offshoot": Weight(-2.0, 0, LEFT_BEHIND),
     "found": Weight(12.0, 0),
     "settled": Weight(0, 6),
@@ -67,6 +69,11 @@ class Belief:
         terms = {**coming, **staying}
         worst = min(terms, key=lambda name: WEIGHTS[name].mover * terms[name])
         return Belief(came[0] + less_mover, came[1] + less_thing, came, WEIGHTS[worst].objection)
+
+
+def ramp(value: float, zero: float, one: float) -> float:
+    """A term that runs straight from 0 to 1 as the value goes from `zero` to `one`."""
+    return min(max((value - zero) / (one - zero), 0), 1)
 
 
 def _weigh(terms: Terms) -> tuple[float, float]:

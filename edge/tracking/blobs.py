@@ -1,6 +1,8 @@
 """Connected foreground cells, and what can be measured on each such blob."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from operator import add
 from typing import NamedTuple, cast
 
@@ -39,8 +41,6 @@ class Measures(NamedTuple):
     restless: int = 0
     new: int = 0
     returned: int = 0
-    border: int = 0
-    """Cells beside ground that is not watched."""
     step: int = 0
     """Along the outline, the sharpest step of the difference from the empty scene."""
     depth: int = 0
@@ -60,8 +60,8 @@ class Measures(NamedTuple):
         return self.fill * CELL**2 / 255
 
     @property
-    def centroid(self) -> tuple[float, float]:
-        return CELL * (self.sum_x / self.cells + 0.5), CELL * (self.sum_y / self.cells + 0.5)
+    def centroid(self) -> complex:
+        return CELL * (complex(self.sum_x, self.sum_y) / self.cells + 0.5 + 0.5j)
 
     @property
     def thickness(self) -> float:
@@ -89,6 +89,10 @@ class Measures(NamedTuple):
         return (self.lost_outline - self.new_outline) / (self.lost_outline + self.new_outline + 4)
 
     @property
+    def ghostly(self) -> bool:
+        return self.ghost >= 0.15
+
+    @property
     def striding(self) -> bool:
         """Moving as a whole, not just a hand or a head."""
         return self.moved > 0.25 * (self.outline + self.joined / 2)
@@ -100,7 +104,7 @@ class Measures(NamedTuple):
 
 _SUMS = len(Measures._fields)
 _CELLS, _JOINED, _FILL, _OUTLINE, _GAINED, _LOST, _CHANGED, _MOVED, _RESTLESS, _NEW, _RETURNED = range(11)
-_BORDER, _STEP, _DEPTH, _TEXTURE, _KEPT, _SUM_X, _SUM_Y, _LEFT, _TOP, _RIGHT, _BOTTOM = range(11, _SUMS + 4)
+_STEP, _DEPTH, _TEXTURE, _KEPT, _SUM_X, _SUM_Y, _LEFT, _TOP, _RIGHT, _BOTTOM = range(11, _SUMS + 4)
 
 
 @dataclass(slots=True, eq=False)
@@ -109,6 +113,14 @@ class Blob:
     box: Rect
     """In the window's pixels."""
     measures: Measures
+
+
+def box_of(parts: Iterable[Blob]) -> Rect:
+    return reduce(Rect.joined, (part.box for part in parts))
+
+
+def size_of(parts: Iterable[Blob]) -> float:
+    return sum(part.measures.pixels for part in parts)
 
 
 def label(cells: Bytes) -> tuple[int, Labels]:
@@ -181,13 +193,11 @@ def _sum_up(
         for x in range(columns):
             if not labels[y, x]:
                 continue
-            row, outline, border, unrest = table[labels[y, x]], False, False, history[UNREST, y, x]
+            row, outline, unrest = table[labels[y, x]], False, history[UNREST, y, x]
             for j, i in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
                 if 0 <= j < rows and 0 <= i < columns and valid[j, i] == 255:
                     outline |= fill[j, i] < FOREGROUND <= fill[y, x]
                     unrest = max(unrest, history[UNREST, j, i])
-                else:
-                    border = True
             if not row[_CELLS]:
                 row[_LEFT], row[_TOP] = CELL * x, CELL * y
             row[_CELLS] += 1
@@ -198,7 +208,6 @@ def _sum_up(
             row[_RESTLESS] += unrest >= RESTLESS
             row[_NEW] += history[NEW, y, x] != 0
             row[_RETURNED] += history[RETURNED, y, x] != 0
-            row[_BORDER] += border
             row[_DEPTH] += abs(_difference(luma, reference, CELL * y + 2, CELL * x + 2))
             if fill[y, x] >= 2 * FOREGROUND:
                 _add_slopes(luma, reference, CELL * y, CELL * x, row)

@@ -22,8 +22,9 @@ class Rect(NamedTuple):
         return (self.right - self.left) * (self.bottom - self.top)
 
     @property
-    def centre(self) -> tuple[float, float]:
-        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+    def centre(self) -> complex:
+        """As x + yj."""
+        return complex(self.left + self.right, self.top + self.bottom) / 2
 
     def shifted(self, x: float, y: float) -> "Rect":
         return Rect(self.left + x, self.top + y, self.right + x, self.bottom + y)

@@ -10,15 +10,16 @@ from edge.frame import Bytes
 from edge.kernels.reduce import mask_of
 from edge.light.edges import CELL
 from edge.tracking import blobs
-from edge.tracking.actions import ABSORB, HIDE, HOLD, paint
+from edge.tracking.actions import ABSORB, HIDE, HOLD, SHOW, paint
 from edge.tracking.belief import GHOST
 from edge.tracking.blobs import Blob
 from edge.tracking.boxes import Rect
 from edge.tracking.cells import JOINED, QUIET, SPARED, TICKS_PER_S, CellHistory, Cells
-from edge.tracking.evidence import SETTLE_S
+from edge.tracking.journey import BODY, SETTLE_S
+from edge.tracking.observation import Observation
 from edge.tracking.states import Event, Phase, Visibility
 from edge.tracking.track import Track
-from edge.tracking.tracker import Observation, Tracker
+from edge.tracking.tracker import Tracker
 
 ONLY_LIGHT = "only a change of light"
 _PATIENCE_S = 2.5
@@ -60,7 +61,6 @@ class Tracking:
         """A frame that shows nothing. Occupants keep their places, and are checked when sight returns."""
         for track in self.tracker.tracks:
             track.show(visibility, dt)
-            track.calm_s, track.velocity = 0, (0, 0)
 
     def step(
         self, cells: Cells, mask: Bytes, needs: Needs, view_area: float, dt: float, *, turning: bool
@@ -68,6 +68,9 @@ class Tracking:
         """`mask` is changed in place, and becomes the verdict's."""
         for track in self.tracker.tracks:
             track.tell(Event.COUNTED if track.id in needs.counted else Event.RELEASED)
+            if cells.lit.rebased and track.confirmed and track.calm_s < SETTLE_S:
+                # What lies behind it in the new light is only a guess, which it may leave as a ghost.
+                track.journey.emerged, track.journey.start = 1, track.box
         least_pixels = needs.least_size * view_area
         count, labels = blobs.label(mask_of(cells.fill >= JOINED))
         found = blobs.measure(cells, labels, count, min(max(round(least_pixels / CELL**2 / 2), 2), 4))
@@ -75,12 +78,12 @@ class Tracking:
         ghosts = [blob for blob in found if self._is_ghost(blob, now)]
         light = self.tracker.update([blob for blob in found if blob not in ghosts], now)
         actions = np.zeros(now.count + 1, np.uint8)
-        actions[count:] = HOLD
+        actions[count:] = SHOW | HOLD
         rejected = []
         for reason, action, chosen in (GHOST, ABSORB, ghosts), (ONLY_LIGHT, HIDE, light):
             actions[[blob.label for blob in chosen]] = action
             rejected += [(reason, blob.box) for blob in chosen if blob.box.area >= least_pixels]
-        dropped = list(self._choose_actions(actions, needs, cells.history[SPARED]))
+        dropped = list(self._choose_actions(actions, needs, now))
         self._cut_out_ghosts(now, actions)
         hold, absorb = paint(labels, actions, cells.history, mask)
         return Verdict(
@@ -88,9 +91,9 @@ class Tracking:
         )
 
     def _is_ghost(self, blob: Blob, now: Observation) -> bool:
-        """Still, and outlined in the empty scene only, unless it may be an occupant who matches what is behind."""
+        """Still, and outlined in the empty scene. An occupant who matches what is behind them is spared."""
         # While the light jumps no movement is seen, so a walker would pass for a still ghost.
-        if now.cells.lit.switched or blob.measures.ghost < 0.15 or blob.measures.moving(now.stir):
+        if now.cells.lit.switched or not blob.measures.ghostly or blob.measures.moving(now.stir):
             return False
         return not any(
             track.confirmed
@@ -99,26 +102,20 @@ class Tracking:
             for track in self.tracker.tracks
         )
 
-    def _choose_actions(self, actions: Bytes, needs: Needs, spared: Bytes) -> Iterator[Track]:
+    def _choose_actions(self, actions: Bytes, needs: Needs, now: Observation) -> Iterator[Track]:
+        """Yields the tracks that end without counting."""
         for track in list(self.tracker.tracks):
-            promising = track.belief.came[0] > 0 and not track.evidence.ghost
+            promising = track.confirmed or track.belief.came[0] > 0
             if track.still_s > (_DOUBT_S if promising else _PATIENCE_S) + needs.wait_s:
                 track.tell(Event.DISMISSED)
-            # Leaves and water must stay free to be learned.
-            ragged = 2 * track.measures.new > track.measures.cells and track.measures.thickness < 1.5
-            action = HOLD * (
-                promising
-                or track.confirmed
-                or not (track.restless or (ragged and track.evidence.outline < 0.5))
-            )
-            if (promising or track.confirmed) and (footprint := track.footprint(track.box)):
-                where, shape = footprint.within(*spared.shape)
-                spared[where][shape] = 255
+            action = SHOW | HOLD if promising else _action_for_stranger(track, turning=now.turning)
             if track.state.phase is Phase.ENDED:
                 self.tracker.tracks.remove(track)
                 action = ABSORB
                 if track.id not in needs.counted:
                     yield track
+            elif promising:
+                _spare(track, now.cells.history[SPARED])
             for part in track.parts:
                 actions[part.label] = action
 
@@ -131,11 +128,40 @@ class Tracking:
         count, patches = blobs.label(mask_of(quiet))
         actions[-1] = ABSORB
         for blob in blobs.measure(cells, patches, count, 6):
-            plain = blob.measures.ghost > 0.4 and blob.measures.lost_outline > 0.4 * blob.measures.outline
-            if plain and any(track.box.shared(blob.box) >= blob.box.area for track in makers):
+            if any(_is_ghost_of(track, blob) for track in makers):
                 now.labels[patches == blob.label] = len(actions) - 1
+
+
+def _action_for_stranger(track: Track, *, turning: bool) -> int:
+    """Leaves and water must stay free to be learned, also before their ground is known to be restless."""
+    measures = track.measures
+    unsure = track.restless or 2 * measures.new > measures.cells
+    ragged = measures.thickness < 1.5 and track.journey.outline < 0.5
+    # An edge that a slightly wrong pose has shifted is lost as much as gained.
+    if (unsure and ragged) or (turning and measures.ghost > -0.25):
+        return HIDE
+    return (HIDE if measures.transparency > 0.35 else SHOW) | (0 if track.restless else HOLD)
+
+
+def _spare(track: Track, spared: Bytes) -> None:
+    """An occupant's movements say nothing of the ground."""
+    if track.stationary and track.template and not track.journey.haunted:
+        where, shape = track.template.within(*spared.shape)
+        spared[where][shape] = 255
+    else:
+        box = track.box.joined(track.journey.start) if track.journey.haunted else track.box
+        spared[box.cells(CELL)] = 255
 
 
 def _may_drag_a_ghost(track: Track) -> bool:
     lost = track.measures.lost_outline > 0.2 * track.measures.outline
-    return track.moving and track.calm_s < SETTLE_S and lost
+    return track.moving and track.calm_s < SETTLE_S and (lost or track.journey.haunted)
+
+
+def _is_ghost_of(track: Track, patch: Blob) -> bool:
+    """Except on new ground it must be plain: someone who matches what is behind them loses some edges."""
+    measures = patch.measures
+    if 2 * measures.new > measures.cells and track.journey.start.shared(patch.box) > patch.box.area / 2:
+        return measures.ghostly
+    plain = min(measures.ghost, measures.lost_outline / (measures.outline or 1)) > BODY
+    return plain and track.box.shared(patch.box) >= patch.box.area

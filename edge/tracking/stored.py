@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from edge.tracking.belief import CERTAIN, SURE, Belief
 from edge.tracking.boxes import Rect
-from edge.tracking.evidence import SETTLE_S
+from edge.tracking.journey import SETTLE_S
 from edge.tracking.states import Phase, State, Visibility
 from edge.tracking.track import Track
 from edge.tracking.tracker import Tracker
@@ -35,7 +35,7 @@ def write(tracks: Sequence[Track], counted: Mapping[int, Sequence[str]], origin:
                 box=track.box.shifted(*origin),
                 zones=sorted(counted[track.id]),
                 size=track.size,
-                travel=track.evidence.travel,
+                travel=track.journey.travel,
                 arrived=track.belief.mover >= SURE,
                 still_s=track.still_s,
             )
@@ -54,7 +54,7 @@ def read(text: bytes, tracker: Tracker, elapsed_s: float) -> None:
         track, odds = tracker.start(box), CERTAIN if occupant.arrived else 0
         track.state, track.belief = State(Phase.STATIONARY, Visibility.BLIND), Belief(odds, 0, (odds, 0))
         track.size, track.still_s = occupant.size, occupant.still_s + elapsed_s
-        past = track.evidence
-        past.bulk, past.travel, past.trail = occupant.size, occupant.travel, True
+        past, track.stay.bulk = track.journey, occupant.size
+        past.travel, past.trail = occupant.travel, 1
         past.age_s = past.solid_s = past.active_s = 2 * SETTLE_S
         track.stored_zones = occupant.zones

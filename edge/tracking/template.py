@@ -18,6 +18,33 @@ _ALIKE = 24
 """The distance within which two colours are the same."""
 
 
+class Fit(NamedTuple):
+    covered: int
+    """Cells of a template that some blobs cover."""
+    alike: int
+    """Those of them that have its colours."""
+    total: int
+
+    @property
+    def kept(self) -> float:
+        return self.alike / max(self.total, 1)
+
+
+class Comparison(NamedTuple):
+    """A template's cells in view, counted by their labels."""
+
+    covered: list[int]
+    alike: list[int]
+
+    @property
+    def bare(self) -> float:
+        return self.covered[0] / max(sum(self.covered), 1)
+
+    def of(self, parts: Sequence[Blob]) -> Fit:
+        covered, alike = (sum(counts[part.label] for part in parts) for counts in self)
+        return Fit(covered, alike, sum(self.covered))
+
+
 class Template(NamedTuple):
     row: int
     column: int
@@ -39,8 +66,10 @@ class Template(NamedTuple):
         rows, columns = self.shape.shape
         return Rect(*(CELL * n for n in (self.column, self.row, self.column + columns, self.row + rows)))
 
-    def shifted(self, x: float, y: float) -> "Template":
-        return self._replace(row=self.row + round(y / CELL), column=self.column + round(x / CELL))
+    def shifted(self, step: complex) -> "Template":
+        return self._replace(
+            row=self.row + round(step.imag / CELL), column=self.column + round(step.real / CELL)
+        )
 
     def within(self, rows: int, columns: int) -> tuple[tuple[slice, slice], Shape]:
         """Where it lies in a grid of this size, and as much of its shape as does."""
@@ -49,14 +78,15 @@ class Template(NamedTuple):
         top, left = max(self.row, 0), max(self.column, 0)
         return (slice(top, top + shape.shape[0]), slice(left, left + shape.shape[1])), shape
 
-    def compare(self, labels: Labels, count: int, cells: Cells) -> NDArray[np.int32]:
-        """For each label, how many of the template's cells in view have it, and how many of those are alike."""
+    def compare(self, labels: Labels, count: int, cells: Cells) -> Comparison:
         counts = np.zeros((2, count), np.int32)
         _compare(*self, labels, cells.valid, cells.colours, counts)
-        return counts
+        return Comparison(*counts.tolist())
 
-    def recolour(self, cells: Cells, labels: Labels, own: NDArray[np.bool_]) -> None:
-        """Follow the light and small movements, in the cells whose labels are its `own`."""
+    def recolour(self, parts: Sequence[Blob], labels: Labels, count: int, cells: Cells) -> None:
+        """Follow the light and small movements, in the cells of these blobs."""
+        own = np.zeros(count, np.bool_)
+        own[[part.label for part in parts]] = True
         _recolour(*self, labels, own, cells.colours)
 
 

@@ -1,19 +1,26 @@
-"""One thing being followed: where it is, how it looks, its state, and what is known of it."""
+"""One thing being followed: where it is, how it looks, its state, and what is believed of it."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
-from edge.tracking.belief import Belief
-from edge.tracking.blobs import Blob, Measures
+from edge.light.edges import CELL
+from edge.tracking.belief import CERTAIN, Belief
+from edge.tracking.blobs import Blob, Measures, box_of
 from edge.tracking.boxes import Rect
-from edge.tracking.evidence import Evidence
+from edge.tracking.journey import BODY, SETTLE_S, Journey
+from edge.tracking.observation import Observation
 from edge.tracking.states import Event, Phase, State, Visibility, advance
-from edge.tracking.template import Template
+from edge.tracking.stay import Stay, lowness
+from edge.tracking.template import Fit, Template
 
 COAST_S = 0.5
-"""For how long a track is expected to keep its course. Speed and size are smoothed over the same time."""
+"""For how long a track is expected to keep its course."""
+STOP_S = 1.0
+"""A track that has not moved as a whole for this long has stopped."""
+CHANGED = 0.3
+"""A resting track has changed once this share of its pixels has, and has set off once only so many stay."""
 
 
 @dataclass(slots=True, eq=False)
@@ -21,7 +28,8 @@ class Track:
     id: int
     box: Rect
     """In the window's pixels. It may lie outside the window."""
-    evidence: Evidence
+    journey: Journey
+    stay: Stay = field(default_factory=Stay)
     belief: Belief = field(default_factory=Belief)
     state: State = field(default_factory=State)
     state_s: float = 0
@@ -32,13 +40,13 @@ class Track:
     """Its blobs in this frame."""
     measures: Measures = field(default_factory=Measures)
     """From the last frame in which it was seen."""
-    velocity: tuple[float, float] = (0, 0)
+    velocity: complex = 0
     size: float = 0
     """In pixels."""
-    still_s: float = math.inf
+    still_s: float = 0
     """Since any part of it moved."""
     calm_s: float = 0
-    """Since it moved as a whole."""
+    """Since it moved as a whole, or was out of sight."""
     stored_zones: Sequence[str] = ()
     """Where it was an occupant before a restart."""
 
@@ -60,51 +68,121 @@ class Track:
 
     @property
     def restless(self) -> bool:
-        return self.evidence.restless > 0.5
+        return self.journey.restless > 0.5
 
     def lasted_s(self, visibility: Visibility) -> float:
         return self.state_s if self.state.visibility is visibility else 0
 
     def expected(self, dt: float) -> Rect:
-        ahead_s = min(dt + self.lasted_s(Visibility.MISSING), COAST_S)
-        return self.box.shifted(self.velocity[0] * ahead_s, self.velocity[1] * ahead_s)
+        ahead = self.velocity * min(dt + self.lasted_s(Visibility.MISSING), COAST_S)
+        return self.box.shifted(ahead.real, ahead.imag)
 
     def footprint(self, box: Rect) -> Template | None:
         """The template, laid on this box unless the track keeps its place."""
         if self.template is None or self.stationary:
             return self.template
-        (x, y), (x0, y0) = box.centre, self.template.box.centre
-        return self.template.shifted(x - x0, y - y0)
+        return self.template.shifted(box.centre - self.template.box.centre)
+
+    def move_to(self, box: Rect) -> None:
+        """The window has moved under the track."""
+        step = box.centre - self.box.centre
+        self.box, self.template = box, self.template and self.template.shifted(step)
+        self.journey.move(step.real, step.imag)
 
     def tell(self, event: Event) -> None:
         self.state = advance(self.state, event)
 
     def show(self, visibility: Visibility, dt: float) -> None:
-        """Let time pass, with this visibility."""
+        """Let time pass, with this visibility. Out of sight it is believed, and examined on its return."""
         self.state_s = self.lasted_s(visibility) + dt
         self.state = advance(self.state, visibility, self.state_s)
-        self.still_s += dt
-        if visibility is not Visibility.SEEN:
-            self.parts = []
+        self.still_s, self.parts = self.still_s + dt, []
+        if visibility in (Visibility.OUT_OF_VIEW, Visibility.BLIND):
+            self.calm_s, self.velocity = 0, 0
 
-    def observe(self, parts: list[Blob], box: Rect, dt: float, *, moving: bool, whole: bool) -> None:
-        """Take this frame's blobs. Unless it is `whole`, part of it is hidden, and it cannot shrink."""
+    def observe(
+        self, parts: list[Blob], now: Observation, fit: Fit | None = None, *, grouped: bool = False
+    ) -> None:
+        """Take this frame's blobs. `fit` compares them with the template of a track that keeps its place."""
+        before, whole = self.measures, not grouped and now.shown(self.box) > 0.9
+        self._locate(parts, now, whole=whole, grouped=grouped)
+        self._note_journey(before, now)
+        self._note_stay(now, fit, whole=whole)
+        known = self.belief.came[0] >= CERTAIN and self.belief.came[1] >= 0
+        terms = {} if known else self.journey.terms(self.measures, self.box, self.size, self.calm_s, now)
+        self.belief = self.belief.updated(terms, self.stay.terms)
+        self._keep_template(now, grouped=grouped)
+
+    def _locate(self, parts: list[Blob], now: Observation, *, whole: bool, grouped: bool) -> None:
+        """What is hidden or out of view stays part of it, until it walks on."""
+        dt, moving, box = now.dt, now.moves(parts), box_of(parts)
+        rate = min(1.5 * dt / COAST_S, 1) if self.measures.cells else 1
+        if not (whole or grouped) and (now.turning or not moving):
+            box = box.joined(self.box)
         self.show(Visibility.SEEN, dt)
-        before, now = self.measures, reduce(Measures.plus, (part.measures for part in parts))
-        rate = min(dt / COAST_S * 1.5, 1) if before.cells else 1
-        if whole or now.pixels > self.size:
-            self.size += (now.pixels - self.size) * rate
-        x = y = 0.0
-        if moving and before.cells and dt:
-            (x, y), (vx, vy) = box.centre, self.velocity
-            x, y = (x - self.box.centre[0]) / dt, (y - self.box.centre[1]) / dt
-            x, y = vx + (x - vx) * rate, vy + (y - vy) * rate
-        self.parts, self.measures, self.box, self.velocity = parts, now, box, (x, y)
+        self.parts, self.measures = parts, reduce(Measures.plus, (part.measures for part in parts))
+        if whole or self.measures.pixels > self.size:
+            self.size += (self.measures.pixels - self.size) * rate
+        speed = (box.centre - self.box.centre) / (dt or 1)
+        self.box, self.velocity = box, moving * (self.velocity + (speed - self.velocity) * rate)
         self.still_s = 0 if moving else self.still_s
-        self.calm_s = 0 if moving and now.striding else self.calm_s + dt
+        self.calm_s = 0 if moving and self.measures.striding else self.calm_s + dt
 
-    def move_to(self, box: Rect) -> None:
-        """The window has moved under the track."""
-        x, y = box.centre[0] - self.box.centre[0], box.centre[1] - self.box.centre[1]
-        self.box, self.template = box, self.template and self.template.shifted(x, y)
-        self.evidence.move(x, y)
+    def _note_journey(self, before: Measures, now: Observation) -> None:
+        journey, measures = self.journey, self.measures
+        journey.note_look(measures, self.box, now.dt)
+        last, journey.centroid = journey.centroid, measures.centroid
+        if not self.moving or last is None or measures.only_light:
+            return
+        step, growth = (
+            measures.centroid - last,
+            CELL * (math.sqrt(measures.cells) - math.sqrt(before.cells)) / 2,
+        )
+        steady = self.stationary or abs(measures.cells - before.cells) < 0.25 * measures.cells
+        journey.note_step(step, growth, self.box, now.dt, borne_out=steady or self._bears_out(step, now))
+        if journey.trail < 1:
+            uncovered = now.cells.uncovered(self.box.joined(journey.start).grown(CELL))
+            journey.trail = uncovered / (1 + 0.04 * measures.cells)
+
+    def _bears_out(self, step: complex, now: Observation) -> bool:
+        """Whether the last template fits the picture at least as well after this step as before it."""
+        if not self.template:
+            return False
+        stayed, stepped = (
+            sum(template.compare(now.labels, now.count, now.cells).of(self.parts)[:2])
+            for template in (self.template, self.template.shifted(step))
+        )
+        return stepped >= max(stayed, BODY * self.measures.cells)
+
+    def _note_stay(self, now: Observation, fit: Fit | None, *, whole: bool) -> None:
+        stay, measures, haunted = self.stay, self.measures, self.journey.haunted
+        if self.calm_s == 0:
+            stay.note_stride(self.size if haunted or not self.stationary else None, self.box.height, now.dt)
+        # Someone who surely came is not doubted for fidgeting, nor for what stirs beside their own pixels.
+        swamped = self.journey.restless > 0.8 and not (fit and fit.kept > 0.5)
+        astir = (
+            self.still_s < STOP_S and not self.journey.going and (swamped or self.belief.came[0] < CERTAIN)
+        )
+        stay.note_unrest(now.dt, astir=astir, restless=swamped)
+        if not whole or (self.confirmed and self.journey.rooted(now.view_area)):
+            return
+        stay.note_life(measures, now.dt, moving=self.moving and not self.restless)
+        if self.calm_s >= SETTLE_S:
+            # From now on, what it loses is lost to the light.
+            stay.bulk = stay.bulk if stay.doubt_s else min(stay.bulk, self.size)
+        elif not self.moving:
+            stay.note_rest(measures, haunted=haunted)
+            if fit and stay.stature and fit.kept < 1 - CHANGED < fit.covered / measures.cells:
+                # Part of it has gone, and the rest has not moved anywhere, as it would in lying down.
+                stay.remnant = max(stay.remnant, lowness(self.box.height, stay.stature))
+
+    def _keep_template(self, now: Observation, *, grouped: bool) -> None:
+        stopping = self.state.phase is Phase.MOVING and self.calm_s >= STOP_S
+        if stopping:
+            self.tell(Event.STOPPED)
+        if stopping or self.template is None or not (self.stationary or grouped):
+            self.template = Template.of(self.parts, box_of(self.parts), now.labels, now.cells)
+            if self.stationary and not self.journey.haunted:
+                self.journey.start = self.box
+        elif self.stationary and self.calm_s >= SETTLE_S:
+            self.template.recolour(self.parts, now.labels, now.count, now.cells)

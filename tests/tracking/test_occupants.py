@@ -88,9 +88,9 @@ def test_max_size_leaves_out_what_is_too_large():
 
 
 def test_a_higher_sensitivity_needs_less_movement():
-    walker = Person(at=8, place=MIDDLE).walk(WINDOW, speed=0.08)
-    scene = Scene(walker, seconds=16)
-    keen, dull = (Watch(scene, occupancy={"sensitivity": s}).spells() for s in (100, 0))
+    walker = Pet(at=8, place=MIDDLE).walk(WINDOW, speed=0.15)
+    scene = Scene(walker, seconds=24)
+    keen, dull = (Watch(scene, occupancy={"sensitivity": s}).spells() for s in (100, 20))
     assert keen[0][0] + 0.5 < dull[0][0]
 
 
