@@ -8,6 +8,7 @@ from edge.background import METHODS
 from edge.settings.declare import Section, setting
 
 Mode = Literal["people", "motion", "objects"]
+Label = Literal["person", "animal", "vehicle", "unknown"]
 
 
 class Detector(Section):
@@ -36,6 +37,13 @@ class Occupancy(Section):
         "`people` holds someone who keeps still; `motion` lets go of whatever stops; "
         "`objects` holds a thing until it is taken away.",
         remote=True,
+    )
+    labels: tuple[Label, ...] = setting(
+        (),
+        "What counts, of `person`, `animal`, `vehicle` and `unknown`, where there is a recognition model. "
+        "With none given, `people` takes whatever may be a person, and the other modes take anything.",
+        remote=True,
+        max_length=8,
     )
     sensitivity: int = setting(
         50, "Higher accepts fainter outlines and shorter movements.", remote=True, ge=0, le=100

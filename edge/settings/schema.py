@@ -7,6 +7,7 @@ from edge.settings.declare import Section
 from edge.settings.detection import Detector, Occupancy
 from edge.settings.head import Head, Preset
 from edge.settings.pantilt import PanTilt
+from edge.settings.recognition import Recognition
 from edge.settings.service import Device, Mqtt, State
 from edge.settings.source import Source
 from edge.settings.web import Recording, Web
@@ -17,6 +18,7 @@ class Settings(Section):
     source: Source = Source()
     detector: Detector = Detector()
     occupancy: Occupancy = Occupancy()
+    recognition: Recognition = Recognition()
     pantilt: PanTilt = PanTilt()
     head: Head = Head()
     presets: dict[str, Preset] = Field({}, max_length=MAX_AREAS)

@@ -97,7 +97,9 @@ def test_the_largest_configuration_is_within_the_limits(file):
     ]
     lines += [f"lines.a{number}.points = [[0, 0], [1, 1]]" for number in range(MAX_AREAS)]
     lines += [
-        f"zones.a{number}.{key} = {value!r}" for number in range(MAX_AREAS) for key, value in Occupancy()
+        f"zones.a{number}.{key} = {value!r}"
+        for number in range(MAX_AREAS)
+        for key, value in Occupancy().model_dump(mode="json").items()
     ]
     file.write_text("\n".join(lines))
     assert len(load_settings(file, []).zones) == MAX_AREAS
