@@ -4,13 +4,13 @@ from dataclasses import replace
 from itertools import count
 
 import cv2
+import numpy as np
 import pytest
 
 from edge.capture import simulated as sim
 from edge.capture.source import flip, turn
 from edge.kernels.reduce import working_shape
 from edge.outputs.pictures import make_picture
-from edge.pipeline import home
 from edge.pipeline.pipeline import Pipeline
 from edge.settings.schema import Settings
 from tests.support.following import PANE
@@ -111,12 +111,67 @@ def test_the_same_view_in_other_pixels_keeps_its_areas(across, down):
     assert camera.restarted(**PRIVATE).see(frame) == camera.see(frame) == SHOWN
 
 
-@pytest.mark.parametrize("longest", [130, 1000])
-def test_a_home_view_outlasts_another_choice_of_working_size(monkeypatch, longest):
+def sized(longest):
+    return {"detector": {"working_size": longest}}
+
+
+def large(yaw_deg):
+    """Four times the size, with a grain that no enlarged keyframe has."""
+    frame = scaled(facing(yaw_deg), 4, 4)
+    return replace(
+        frame, y=cv2.add(frame.y, np.random.default_rng(0).integers(0, 9, frame.y.shape, np.uint8))
+    )
+
+
+@pytest.mark.parametrize(("before", "after"), [(400, 1000), (400, 200), (1000, 400)])
+@pytest.mark.parametrize(("following", "yaw_deg"), [({}, 0), ({}, 20), (OFF, 0)])
+def test_another_working_size_takes_effect_and_moves_no_area(before, after, following, yaw_deg):
+    camera = Camera(**PRIVATE, **following, **sized(before))
+    camera.see(large(0))
+    name, frame = camera.pipeline.home.name, large(yaw_deg)
+    camera = camera.restarted(**PRIVATE, **following, **sized(after))
+    assert camera.see(*[frame] * 8) == SHOWN
+    assert camera.pipeline.mask().shape == working_shape(*frame.shape, after)
+    assert camera.report.view.yaw_deg == pytest.approx(yaw_deg, abs=1)
+    assert not camera.report.zones["all"].motion
+    camera = camera.restarted(**PRIVATE, **following, **sized(after))
+    assert camera.see(*[large(0)] * 4) == SHOWN
+    assert camera.report.view.yaw_deg == pytest.approx(0, abs=0.3)
+    assert camera.pipeline.home.name == name
+
+
+def test_a_reload_rescales_all_the_ground_that_a_head_has_seen():
     camera = Camera(**PRIVATE)
-    camera.see(scaled(facing(0), 4, 4))
-    monkeypatch.setattr(home, "working_shape", lambda *shape: working_shape(*shape, longest))
-    assert camera.restarted(**PRIVATE).see(scaled(facing(20), 4, 4)) == SHOWN
+    camera.see(*map(large, [*range(0, 81, 4), 80, 80, 80]))
+    turned = camera.report.view.yaw_deg
+    camera.configure(**PRIVATE, **sized(1000))
+    assert camera.see(*[large(80)] * 3) == SHOWN
+    assert camera.pipeline.mask().shape == large(0).shape
+    assert camera.report.view.yaw_deg == pytest.approx(turned, abs=0.1)
+    assert camera.see(*map(large, [*range(80, -1, -8), 0, 0, 0])) == SHOWN
+    assert camera.report.view.yaw_deg == pytest.approx(0, abs=0.3)
+
+
+@pytest.mark.parametrize("frame", [large(150), flip(large(0), True, False)], ids=["turned", "mirrored"])
+def test_the_working_size_waits_until_the_home_view_is_found(frame):
+    camera = Camera(**PRIVATE)
+    camera.see(large(0))
+    shape = camera.pipeline.mask().shape
+    camera = camera.restarted(**PRIVATE, **sized(1000))
+    assert camera.see(*[frame] * 50) == WITHHELD
+    assert camera.pipeline.mask().shape == shape
+    assert camera.see(*[large(0)] * 16) == SHOWN
+    assert camera.pipeline.mask().shape == frame.shape
+
+
+def test_a_wide_home_view_from_before_panoramas_were_seen_larger_is_enlarged():
+    zones, frame = {"zones": PRIVATE["privacy"]}, scaled(facing(0), 1536 / 240, 432 / 180)
+    camera = Camera(**zones, **sized(200))
+    camera.see(frame)
+    assert camera.pipeline.mask().shape == (108, 384)
+    camera = camera.restarted(**zones)
+    assert camera.see(*[frame] * 3) == SHOWN
+    assert camera.pipeline.mask().shape == (216, 768)
 
 
 def test_zones_need_checking_in_another_framing_and_without_areas_nothing_does():

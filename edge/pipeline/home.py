@@ -2,6 +2,7 @@
 
 Within one shape and orientation of picture, the pose tracker answers for that. A home view that does not
 fit the pictures is parked until they fit again. Meanwhile, or if it is lost, the zones need checking.
+A home view of another working size than the settings ask for is rescaled, once the camera has found it.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,9 @@ import numpy as np
 
 from edge.frame import Frame
 from edge.kernels.reduce import Reducer, working_shape
+from edge.light.health import Condition
 from edge.pantilt.mosaic.areas import on_picture
+from edge.pantilt.rescale import rescaled
 from edge.pipeline.stages import MOSAIC, Memory, Stages
 from edge.settings.schema import Settings
 
@@ -26,10 +29,31 @@ def name_of(memory: Memory) -> int:
     return int(memory[_NAME][0]) if _NAME in memory else 0
 
 
-def _working_shape(frame: Frame) -> tuple[int, int]:
+def _working_shape(frame: Frame, longest: int) -> tuple[int, int]:
     """Pixels are made square by shrinking the side that has more detail."""
     (rows, columns), aspect = frame.y.shape, frame.pixel_aspect
-    return working_shape(round(rows / max(aspect, 1)), round(columns * min(aspect, 1)))
+    return working_shape(round(rows / max(aspect, 1)), round(columns * min(aspect, 1)), longest)
+
+
+def _alike(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    return abs(shape[0] * other[1] / (shape[1] * other[0]) - 1) < _SAME_PROPORTIONS
+
+
+def _fitting_shape(present: tuple[int, int], frame: Frame, longest: int) -> tuple[int, int]:
+    """Any size that halving might have given will do, so that a change of stream keeps the occupants."""
+    wanted, doubled = _working_shape(frame, longest), (2 * present[0], 2 * present[1])
+    too_large = working_shape(*present, longest) != present
+    too_small = working_shape(*doubled, longest) == doubled and present[1] < wanted[1]
+    if not (too_large or too_small):
+        return present
+    # The lens was measured in the present proportions.
+    return wanted if _alike(present, wanted) else (round(present[0] * wanted[1] / present[1]) or 1, wanted[1])
+
+
+def _placed_at_rest(stages: Stages, frame: Frame) -> bool:
+    registered = stages.registered
+    analysed = stages.scheduler.analysed_at == frame.t and stages.health.condition is Condition.CLEAR
+    return bool(analysed and registered and registered.view.sure and not registered.speed)
 
 
 class Home:
@@ -41,6 +65,8 @@ class Home:
         """The home view, while `stages` holds another. It is empty if the home view is lost."""
         self._recalled: Memory | None = None
         """What `stages` was made from, until the first frame."""
+        self._last: Frame | None = None
+        """The last frame, while `stages` waits to be rescaled."""
         self._elapsed_s = 0.0
         self._doubted = False
 
@@ -63,7 +89,8 @@ class Home:
         """The stages that know this frame's ground, or else new ones."""
         if self.stages is None or not self.expects(frame):
             self._frame_shape = frame.shape
-            self.stages = self._choose(frame)
+            self.stages, self._last = self._choose(frame), None
+        self.stages = self._sized(self.stages, frame)
         registration, parked = self.stages.registration, self._parked is not None
         registration.adrift = parked or self._doubted
         registration.sealed = (parked and bool(self._settings.privacy)) or self._doubted
@@ -153,17 +180,27 @@ class Home:
             return self.stages
         if self.stages and self._parked is None and self._has_areas:
             self._parked = recalled or self.remember()
-        return self._build(*_working_shape(frame))
+        return self._build(*_working_shape(frame, self._settings.detector.working_size))
+
+    def _sized(self, stages: Stages, frame: Frame) -> Stages:
+        """These stages, or their bearings at the working size if the last frame bore the pose out."""
+        shape = _fitting_shape(stages.shape, frame, self._settings.detector.working_size)
+        last, self._last = self._last, None if shape == stages.shape else frame
+        if not (last and self._last and _placed_at_rest(stages, last)):
+            return stages
+        if not (memory := stages.registration.remember()):
+            return stages
+        picture = Reducer(*shape)(last) if stages.registration.knows_place() else None
+        stages, self._last = self._build(*shape), None
+        stages.registration.recall(rescaled(memory, shape, picture))
+        return stages
 
     def _fits(self, stages: Stages, frame: Frame) -> bool:
-        """Other proportions will do if they only stretch the view. Much coarser stages are a last resort."""
-        wanted = _working_shape(frame)
-        if stages.shape[1] <= wanted[1] / 2 and not self._has_areas:
-            return False
+        """Other proportions will do if they only stretch the view."""
         # Releases before 0.3.0 took every pixel for a square, and their home views stay in those proportions.
-        for rows, columns in frame.shape, frame.y.shape:
-            if abs(stages.shape[0] * columns / (stages.shape[1] * rows) - 1) < _SAME_PROPORTIONS:
-                return True
+        if _alike(stages.shape, frame.shape) or _alike(stages.shape, frame.y.shape):
+            return True
+        wanted = _working_shape(frame, self._settings.detector.working_size)
         return stages.shape == wanted or stages.registration.recognises(Reducer(*stages.shape)(frame))
 
     def _rebuilt(self, memory: Memory) -> Stages:

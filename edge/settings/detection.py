@@ -20,6 +20,14 @@ class Detector(Section):
     max_fps: float = setting(
         10, "Frames taken from the source each second, at most.", unit="fps", ge=1, le=60
     )
+    working_size: int = setting(
+        400,
+        "Frames are halved until they are no longer than this; the ends of a panorama do not count. "
+        "Twice the size sees twice as far, for four times the work, if `min_size` is lowered too.",
+        unit="px",
+        ge=160,
+        le=1024,
+    )
 
     @field_validator("method")
     @classmethod
