@@ -12,6 +12,8 @@ STOP_KEPT_S = 600
 """For this long, the head does not go by itself to where it stalled."""
 _PROGRESS_DEG, _STALL_DEG, _ASTRAY_DEG = 0.5, 2.5, 4
 _HISTORY_S = 60
+_FRAME_S = 0.2
+"""An axis may have stalled this long before the last frame that showed progress."""
 
 
 class StalledError(HeadError):
@@ -79,6 +81,7 @@ class Axis:
 
     def forget_stops(self) -> None:
         self._stops.clear()
+        self.stuck = False
 
     def push(self, effort: float, seconds: float) -> None:
         """Whatever it was doing ends now."""
@@ -119,4 +122,4 @@ class Axis:
         elif abs(travel(self.strokes, since, self.t - 0.25 - self.delay_s / 2)) > (
             _STALL_DEG + self.response.backlash_deg
         ):
-            raise StalledError(self, travel(self.strokes, since, self.t + self.delay_s))
+            raise StalledError(self, travel(self.strokes, since - _FRAME_S, self.t + self.delay_s))

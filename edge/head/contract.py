@@ -15,6 +15,10 @@ class HeadError(InputError):
     """The head cannot be reached, or did not do what was asked."""
 
 
+class PictureError(HeadError):
+    """The picture shows too little to steer by. The head is not to blame."""
+
+
 class LoginError(HeadError):
     """Trying again soon can only get us locked out."""
 

@@ -2,12 +2,11 @@
 
 import math
 from collections import deque
-from contextlib import suppress
 
 import numpy as np
 
 from edge.head.axis import Axis, StalledError
-from edge.head.moves import ROUGH_DEG, visit
+from edge.head.moves import ROUGH_DEG, settle, visit
 from edge.head.patrol import Rounds
 from edge.head.rig import Manoeuvre, Rig
 from edge.occupancy.events import TrackView
@@ -18,8 +17,9 @@ _CALM = 0.25
 """The head rests while the subject will stay within this share of the view from its middle."""
 _CENTRED = 0.08
 _FORESIGHT_S = 0.6
-_PACE_S = 0.8
-"""Over this long the subject's speed is measured, and in about as long the head makes up a lead."""
+_PACE_S = 0.6
+"""The subject's speed is measured over this long, which is about a step."""
+_CATCH_UP_S = 0.6
 _WALKED_DEG, _WALKING_DEG_S = 5, 4
 _COAST_S, _GONE_S = 1.0, 3.0
 _NOTABLE = 0.2
@@ -55,6 +55,13 @@ class Subject:
         """Whether they have left the place where they last rested. Fidgeting does not take them that far."""
         return any(abs(a - b) > reach for a, b, reach in zip(self.place, *self._seat, strict=True))
 
+    @property
+    def at_ease(self) -> bool:
+        """Whether they hardly move, and are or will be well in view."""
+        leads = (abs(at - axis.destination) for at, axis in zip(self.place, self._rig.axes, strict=True))
+        central = all(lead < _CALM * span for lead, span in zip(leads, self._rig.span, strict=True))
+        return central and math.hypot(*self.velocity) < _WALKING_DEG_S
+
     def expected(self, t: float) -> Angles:
         (pan, tilt), ahead_s = self.place, t - self.seen_at
         return pan + self.velocity[0] * ahead_s, tilt + self.velocity[1] * ahead_s
@@ -69,9 +76,8 @@ def follow(rig: Rig, rounds: Rounds) -> Manoeuvre:
             subject, tracks = _choose(rig, subject), rig.report.tracks
         if subject:
             wanted_at, rig.attentive = rig.t, subject.walked and subject.track.still_s < _PACE_S
-            was_moving = any(speeds)
             speeds = [_pursue(rig, subject, index, speed) for index, speed in enumerate(speeds)]
-            if was_moving and not any(speeds) and math.hypot(*subject.velocity) < _WALKING_DEG_S:
+            if not any(speeds) and subject.at_ease:
                 subject.come_to_rest()
         if not rig.busy and (post := rounds.due()):
             start = rig.angles
@@ -80,8 +86,11 @@ def follow(rig: Rig, rounds: Rounds) -> Manoeuvre:
         elif rig.t > wanted_at + rig.settings.head.return_after_s:
             yield from _go_home(rig)
             speeds, wanted_at = [0.0, 0.0], rig.t
-        with suppress(StalledError):  # The axis has noted its stop, and is not pushed that way again.
+        try:
             yield
+        except StalledError:  # The axis has noted its stop, and is not pushed that way again.
+            speeds = [0.0, 0.0]
+            yield from settle(rig)
 
 
 def _go_home(rig: Rig) -> Manoeuvre:
@@ -119,7 +128,7 @@ def _pursue(rig: Rig, subject: Subject, index: int, speed: float) -> float:
     if not axis.usable:
         return 0
     lead = subject.expected(rig.t + axis.delay_s)[index] - axis.destination
-    wanted = pace + lead / _PACE_S
+    wanted = pace + lead / _CATCH_UP_S
     if rig.t > subject.seen_at + _COAST_S:
         wanted = 0
     elif not speed:

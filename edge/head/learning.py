@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from edge.head.axis import LONGEST_DELAY_S, Axis
-from edge.head.contract import HeadError
+from edge.head.contract import HeadError, PictureError
 from edge.head.moves import settle
 from edge.head.response import Response
 from edge.head.rig import Manoeuvre, Rig
@@ -21,6 +21,7 @@ _PUSH_S, _BRIEFEST_S = 0.5, 0.2
 _MOVED_DEG, _LONGEST_DEG = 0.5, 14
 _GEAR_STEP = 3.2
 _ATTEMPTS = 3
+_LEEWAY = 1.1
 
 
 class Trial(NamedTuple):
@@ -53,8 +54,8 @@ def _measure(rig: Rig, axis: Axis) -> Generator[None, None, Response | None]:
             break
     else:
         return None
-    before = _note_axis(rig, axis, first) or axis.angle - before
-    rising, effort = math.copysign(1, effort * before), abs(effort)
+    moved_deg = _note_axis(rig, axis, first) or axis.angle - before
+    rising, effort = math.copysign(1, effort * moved_deg), abs(effort)
     # Two pushes the same way, of which only the first has backlash to take up.
     way, seconds = _roomier(axis), _duration(axis, (first.degrees + 1) / first.seconds, 3)
     yield from _try(rig, axis, way * rising * effort, seconds)
@@ -64,6 +65,12 @@ def _measure(rig: Rig, axis: Axis) -> Generator[None, None, Response | None]:
         raise HeadError(f"the head began to {axis.name}, and then did not: it may be jammed")
     backlash, way = min(max(clean.degrees - back.degrees, 0), 5), -way
     gears, top = [(effort, clean.degrees / clean.seconds)], rig.settings.head.max_speed_deg_s
+    if (speed := gears[0][1]) > _LEEWAY * top:
+        effort *= 0.9 * top / speed
+        slow = yield from _try(rig, axis, way * rising * effort, _PUSH_S)
+        if not _MOVED_DEG < slow.degrees < _LEEWAY * top * slow.seconds:
+            raise HeadError(f"the head's slowest {axis.name} is {speed:.0f}°/s, above head.max_speed_deg_s")
+        gears = [(effort, slow.degrees / slow.seconds)]
     while effort < 1 and gears[-1][1] < 0.85 * top:
         (e0, s0), (e1, s1) = [(0.0, 0.0), *gears][-2:]
         slope = (s1 - s0) / (e1 - e0)
@@ -115,13 +122,13 @@ def _try(rig: Rig, axis: Axis, effort: float, seconds: float) -> Generator[None,
     settling = None
     while True:
         yield
-        if not rig.report.view.sure:
-            raise HeadError("the picture shows too little to learn the head from; point it at some detail")
         turn = np.degrees(cv2.Rodrigues(rig.report.view.pose.rotation @ start.T)[0]).ravel()
         times.append(rig.t - began)
         degrees.append(max(degrees[-1], float(np.linalg.norm(turn))))
         if not settling and times[-1] > seconds + (LONGEST_DELAY_S if degrees[-1] < _MOVED_DEG else 0):
             settling = settle(rig, rig.t - 0.15)
         if settling and next(settling, True):
+            if not rig.report.view.sure:
+                raise PictureError("the picture shows too little to learn the head from")
             halfway = float(np.interp(degrees[-1] / 2, degrees, times))
             return Trial(turn, seconds, max(halfway - seconds / 2, 0))

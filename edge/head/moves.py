@@ -104,8 +104,7 @@ def visit(rig: Rig, place: Angles, tolerance: float = EXACT_DEG) -> Manoeuvre:
 
 
 def sweep(rig: Rig) -> Manoeuvre:
-    """Pause at overlapping views all over the range, in rows outwards from home's, and come back."""
-    start = rig.angles
+    """Pause at overlapping views all over the range, in rows outwards from home's."""
     pans, tilts = (
         np.linspace(*axis.limits, 1 + math.ceil((axis.limits[1] - axis.limits[0]) / (_SWEEP_STEP * span)))
         for axis, span in zip(rig.axes, rig.span, strict=True)
@@ -114,4 +113,3 @@ def sweep(rig: Rig) -> Manoeuvre:
         for pan in sorted(pans.tolist(), reverse=rig.angles[0] > 0):
             yield from visit(rig, (pan, tilt), 2 * ROUGH_DEG)
             yield from wait(rig, _SWEEP_PAUSE_S)
-    yield from visit(rig, start)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from edge.head import moves
 from edge.head.axis import STOP_KEPT_S, AstrayError, StalledError
-from edge.head.contract import Aim, HeadError, Link
+from edge.head.contract import Aim, HeadError, Link, PictureError
 from edge.head.follow import follow
 from edge.head.learning import learn
 from edge.head.patrol import Rounds, patrol
@@ -19,6 +19,8 @@ from edge.settings.schema import Settings
 Health = Literal["ok", "jammed", "silent"]
 _ARRIVED_DEG = 1.0
 _AT_LIMIT_DEG = 0.5
+_UNSEEN_S = 20
+"""How long a mode waits after the picture showed too little to steer by."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,8 @@ class Pilot:
     def step(self, report: Report, link: Link) -> Step:
         rig = self.rig
         rig.see(report, link)
+        if link.fault:
+            self._pardon()  # Whatever seemed a jam was this.
         if obstacle := link.fault or _blindness(report):
             self.abandon(obstacle)
         elif link.ready:
@@ -84,6 +88,11 @@ class Pilot:
         sent, self._sent = self._sent, self._pushes()
         aim = Aim(*(axis.remaining for axis in rig.axes)) if sent != self._sent else None
         return Step(aim, rig.commanded, rig.attentive or rig.busy)
+
+    def _pardon(self) -> None:
+        self._jam, self._retry_at = "", -math.inf
+        for axis in self.rig.axes:
+            axis.forget_stops()
 
     def _pushes(self) -> list[tuple[float, object]]:
         return [(axis.pushed_until, axis.strokes[-1:]) for axis in self.rig.axes]
@@ -112,6 +121,9 @@ class Pilot:
             if self._jam == str(error):
                 self._fail(error)
             self._jam = str(error)
+        except PictureError as error:
+            self._retry_at = rig.t + _UNSEEN_S
+            self.abandon(str(error))
         except HeadError as error:
             self._fail(error)
 
@@ -122,6 +134,8 @@ class Pilot:
             for axis in rig.axes:
                 axis.check()
         except StalledError as stall:
+            if not rig.report.view.sure:
+                raise PictureError("the picture does not show where the head points") from None
             rig.halt()
             stalled, self._jam = stall.axis, str(stall)
             stalled.note_stop(stall.lost_deg)
@@ -137,8 +151,7 @@ class Pilot:
         return None
 
     def _fail(self, error: HeadError) -> None:
-        if not isinstance(error, StalledError):
-            self.rig.halt()
+        self.rig.halt()
         self._jam, self._retry_at = str(error), self.rig.t + (0 if self._errand else STOP_KEPT_S)
         self._end(str(error))
 
@@ -158,32 +171,35 @@ class Pilot:
                 yield from learn(rig, axis)
         if free and not any(axis.response for axis in free):
             raise HeadError("the head does not move: it is jammed, has no power, or carries another camera")
+        for axis in free:
+            if not axis.response:
+                axis.stuck = True
+                self._jam = f"the head does not {axis.name}; if it cannot, set {axis.setting} = [0, 0]"
 
     def _run(self, errand: Errand) -> Manoeuvre:
-        rig = self.rig
+        rig, start = self.rig, self.rig.report.view
         for axis in rig.axes:
             axis.forget_stops()
         yield from self._learn()
         if not errand.view:
             yield from moves.sweep(rig)
-            return
-        yield from moves.visit(rig, place := rig.angles_of_view(*errand.view))
+        place = rig.angles_of_view(*errand.view or (start.yaw_deg, start.pitch_deg))
+        yield from moves.visit(rig, place)
         for axis, angle in zip(rig.axes, place, strict=True):
             if axis.locked or (miss := abs(angle - axis.angle)) <= _ARRIVED_DEG:
                 continue
             if not axis.response:
-                raise HeadError(f"the head does not {axis.name}; if it cannot, set {axis.setting} = [0, 0]")
+                raise HeadError(self._jam)
+            stopped = abs(axis.within_reach(angle) - angle) > _AT_LIMIT_DEG
             raise (
-                StalledError(axis)
-                if axis.stuck
-                else HeadError(f"the head's {axis.name} stays {miss:.1f}° off")
+                StalledError(axis) if stopped else HeadError(f"the head's {axis.name} stays {miss:.1f}° off")
             )
 
     def _roam(self) -> Manoeuvre:
-        rig, start = self.rig, self.rig.angles
+        rig, start = self.rig, self.rig.report.view
         if not all(axis.response or axis.locked for axis in rig.axes):
             yield from self._learn()
-            yield from moves.visit(rig, start)
+            yield from moves.visit(rig, rig.angles_of_view(start.yaw_deg, start.pitch_deg))
         if rig.settings.head.mode == "patrol":
             yield from patrol(rig, self._rounds, linger=self._linger)
         else:

@@ -85,6 +85,11 @@ class HeadWorker:
         self._send(driver, _STILL)
         try:
             self._obey(driver)
+        except (HeadError, OSError) as error:
+            self.link = replace(
+                self.link, ready=False, fault=str(error)
+            )  # The attempt to halt it may be slow.
+            raise
         finally:
             for ending in driver.stop, driver.rest:
                 with suppress(HeadError, OSError):

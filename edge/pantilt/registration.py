@@ -149,7 +149,7 @@ class Registration:
             self._begin_again(last_pose)
         revised = self._follow(occupants)
         placed, lost = tracker.doubt is None or not tracker.follows, tracker.lost and tracker.follows
-        placed &= not tracker.coasting
+        placed &= not tracker.rough
         checking = self.adrift or self._astray
         view = self._look(sure=tracker.verified and not (checking or tracker.reckoned))
         warp = window.warp

@@ -38,7 +38,7 @@ def analyse(stages: Stages, reporter: Reporter, frame: Frame, timing: Timing, *,
     )
     if registered.speed or not registered.placed or damaged:
         stages.scheduler.alert(t)
-    if registered.speed and registered.placed:
+    if registered.speed and not damaged:
         stages.health.note_turn(exposure)
     stages.tracking.history.pass_time(dt)
     rejections = [Rejection(t, "rain or snow")] if raining else []

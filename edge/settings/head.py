@@ -35,7 +35,7 @@ class Head(Section):
     tilt_range_deg: tuple[Tilt, Tilt] = setting(
         (-30, 45), "How far it may tilt, above and below home. `[0, 0]` for a head that only pans.", unit="°"
     )
-    max_speed_deg_s: float = setting(45, "How fast each axis may turn.", unit="°/s", ge=2, le=120)
+    max_speed_deg_s: float = setting(60, "How fast each axis may turn.", unit="°/s", ge=2, le=120)
     dwell_s: float = setting(10, "How long a patrol stays at each preset.", unit="s", ge=1, le=86400)
     return_after_s: float = setting(
         10, "How long `follow` waits with nobody in view before it goes home.", unit="s", ge=1, le=86400

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from edge.capture.simulated import DrivenHead, Motor, Scene
+from edge.capture.simulated import DrivenHead, Motor, Person, Scene
 from edge.head.contract import Link
 from edge.head.pilot import Errand, Pilot
 from edge.head.response import Calibration, Response
@@ -98,3 +98,25 @@ class Flight:
         return [
             (event.state, event.t) for event in events if event.type == kind and event.zone in (zone, None)
         ]
+
+
+def on_circle(yaw_deg, radius_m):
+    return radius_m * math.sin(math.radians(yaw_deg)), radius_m * math.cos(math.radians(yaw_deg))
+
+
+def crossing(at, seed):
+    """Someone comes in and walks 120° round the camera, to the right or left, at 1.1 to 1.4 m/s."""
+    chance = np.random.default_rng(seed)
+    radius_m, speed = chance.uniform((2.0, 1.1), (2.6, 1.4))
+    yaws = range(20, -101, -20) if seed % 2 else range(-20, 101, 20)
+    walker = Person(at=at).walk(on_circle(yaws[0], 3.2), speed=speed)
+    began = walker.now
+    return walker.walk(*(on_circle(yaw, radius_m) for yaw in yaws[1:]), speed=speed), began
+
+
+def fidget(person, seconds):
+    """Sit down and keep stirring. Returns the time from which they are seated."""
+    seated = person.sit(2).now
+    while person.now < seated + seconds:
+        person.stir().wait(1)
+    return seated

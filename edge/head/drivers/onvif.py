@@ -57,7 +57,8 @@ class Onvif(Driver):
         self._profile = max(profiles, key=lambda profile: bool(profile.PTZConfiguration)).token
         self._ptz = await self._camera.create_ptz_service()
 
-    def _call(self, request: Callable[[], Awaitable[object]], patience_s: float = PATIENCE_S) -> None:
+    def _call(self, request: Callable[[], Awaitable[object]], patience_s: float = 0) -> None:
+        patience_s = patience_s or PATIENCE_S
         try:
             self._loop.run_until_complete(asyncio.wait_for(request(), patience_s))
         except Exception as error:  # SOAP from a camera's firmware can fail in any way.

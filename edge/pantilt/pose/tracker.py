@@ -40,6 +40,8 @@ LOST_AFTER_S = 2.0
 AFRESH_AFTER_S = 10.0
 BLANK, DETAILED = 0.08, 0.3
 """The `detail` under which nothing can be matched, and from which a failure to match means a move."""
+VANISHED = 3
+"""By this factor, no turn takes the detail out of the picture from one frame to the next."""
 
 Avoid = Callable[[Pose], Bytes | None]
 """Gives a mask of what is not scenery in a picture taken at this pose."""
@@ -103,6 +105,12 @@ class PoseTracker:
     def groping(self) -> bool:
         """The pose was borne out, but by so faint a picture that the quick check would miss a turn."""
         return self.verified and self._anchor is not None and self._anchor.weak
+
+    @property
+    def rough(self) -> bool:
+        """Whether a driven head is turning, and the pose is too rough for the picture to be compared."""
+        turning = self.commanded is not None and self._t < self.commanded.still_from and self.pose is not HOME
+        return self.coasting or (turning and self.keyframes.focal_error == math.inf)
 
     def resume(self, keyframes: KeyframeMap, pose: Pose) -> None:
         """Take over a stored map. A head that is known to turn may have turned since."""
@@ -249,6 +257,10 @@ class PoseTracker:
         if match and (match.ample or self.keyframes.lens.gap(guess, match.pose) < FORESEEN_PX):
             self._note_surprise(self.keyframes.lens.gap(guess, match.pose))
             return self._move(frame, match, elapsed)
+        if self._last and self._last.pyramid.detail > max(DETAILED, VANISHED * frame.pyramid.detail):
+            # A bare wall comes into view bit by bit. This is a hand, a cloth or the light.
+            self.resting, self._may_have_stayed = True, False
+            return self._miss(frame)
         self.speed = frame.blur = self.keyframes.lens.gap(self.pose, expected)
         self.pose = frame.pose = expected
         self.coasting = self.reckoned = frame.reckoned = self._may_have_stayed = True
