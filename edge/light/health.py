@@ -35,6 +35,8 @@ class CameraHealth:
         self.condition = Condition.CLEAR
         self.dark = False
         self.tamper = False
+        self.brightness = 0.0
+        """The picture's mean level, from 0 to 1."""
         self._since = 0.0
         self.usual_detail = 0.0
         self._usual_flat_rows: float | None = None
@@ -42,6 +44,8 @@ class CameraHealth:
 
     def judge(self, exposure: Exposure, t: float, elapsed_s: float) -> Condition:
         condition = self._condition(exposure, t)
+        if condition is not Condition.DAMAGED:
+            self.brightness = exposure.mean / 255
         if condition is not self.condition:
             if not {condition, self.condition} <= {Condition.COVERED, Condition.BLINDED}:
                 self._since = t

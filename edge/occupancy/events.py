@@ -121,3 +121,5 @@ class Report:
     view: "View"
     tracks: tuple[TrackView, ...]
     rejections: tuple[Rejection, ...]
+    brightness: float = 0
+    """The picture's mean level, from 0 to 1."""

@@ -44,6 +44,7 @@ class Reporter:
         outlines = {name: line.outline for name, line in settings.lines.items()}
         self.lines = {kept.get(drawn) or LineWatch(drawn[0]): drawn[1] for drawn in outlines.items()}
         self._enabled = settings.detector.enabled
+        self._off = {name for name, zone in settings.zones.items() if not zone.enabled}
         if not self._enabled:
             self.clear("detection was switched off")
 
@@ -94,7 +95,10 @@ class Reporter:
         for name, zone in self.zones.items():
             if self._clearing is not None:
                 events += zone.clear(self._clearing, t)
-            if placed or name == ALL:
+            if name in self._off:
+                events += zone.clear("the zone was switched off", t)
+                zone.admit([], self._view_area)
+            elif placed or name == ALL:
                 events += zone.see(layout.visible.get(name, True), t)
                 zone.admit(
                     [track for track in tracks if name == ALL or name in homes[track]], self._view_area
@@ -107,7 +111,8 @@ class Reporter:
         if self.lines and placed:
             events += self._crossings(tracks, views, registered.view, t)
         states = {
-            name: zone.state(self._enabled and (placed or name == ALL)) for name, zone in self.zones.items()
+            name: zone.state(self._enabled and name not in self._off and (placed or name == ALL))
+            for name, zone in self.zones.items()
         }
         return Report(
             t,
@@ -119,6 +124,7 @@ class Reporter:
             registered.view,
             views,
             tuple(rejections),
+            health.brightness,
         )
 
     def _zones_of(self, track: Track) -> list[str]:

@@ -54,6 +54,8 @@ class State:
     """Whether a model tells animals and vehicles from people."""
     head: str | None = None
     """If a head is driven: ok, jammed or silent."""
+    light: int | None = None
+    """The picture's brightness, in percent."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Notice:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     echo: bool = False
     """A count that only repeats occupancy. Programs get it, but lists for people leave it out."""
+    clip: str | None = None
+    """The name of the clip that it is recorded in."""
+    clip_url: str | None = None
+    """Where the page plays that clip."""
 
     @property
     def is_alert(self) -> bool:
@@ -77,7 +83,9 @@ class Notice:
     def as_json(self) -> dict[str, Any]:
         # Counted back from now: a board has no clock battery, and may learn the date only after the event.
         when = datetime.fromtimestamp(time.time() - (time.monotonic() - self.at), timezone.utc)
-        return self.event.as_json() | {"id": self.id, "time": when.isoformat(timespec="milliseconds")}
+        own = {"id": self.id, "time": when.isoformat(timespec="milliseconds")}
+        clip = {"clip": self.clip, "clip_url": self.clip_url}
+        return self.event.as_json() | own | {name: value for name, value in clip.items() if value}
 
 
 class Output:
@@ -107,6 +115,10 @@ class Output:
 
     def state(self, state: State) -> None:
         """The state has changed. Comes before the events that changed it."""
+
+    def annotate(self, notice: Notice) -> Notice:
+        """Before any output hears of an event, add what the others should tell of it."""
+        return notice
 
     def event(self, notice: Notice, moment: Moment | None) -> None:
         """Something happened. An event about the camera, or for want of one, has no moment."""

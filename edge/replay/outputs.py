@@ -90,7 +90,9 @@ class Render(Output):
 
     def _add(self, frame: Frame, report: Report) -> None:
         picture = make_picture(frame, report, self._settings, mask=self._pipeline.mask())
-        self._film.add(withheld_picture(*frame.shape[::-1]) if picture is None else picture, frame.t)
+        if picture is None:
+            picture = withheld_picture(*frame.shape[::-1], paused=self._settings.pictures.paused)
+        self._film.add(picture, frame.t)
 
     def _finish(self) -> None:
         self._film.close()

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from edge.errors import InputError
 from edge.runtime.store import write_atomically
-from edge.settings.remote import Stack
+from edge.settings.remote import GUARDS, Stack
 from edge.settings.tree import Tree
 
 log = logging.getLogger(__name__)
@@ -61,6 +61,11 @@ class Stored:
     def private(self) -> list[Tree]:
         return [record for record in self.records if record["key"][0] == "privacy"]
 
+    @property
+    def guards(self) -> list[Tree]:
+        """What is kept twice: the privacy areas, and a pause of the pictures."""
+        return [record for record in self.records if record["key"][0] in GUARDS]
+
 
 def read_changes(folder: Path) -> Stored:
     """All that can be saved from the two files. Raises InputError if one is out of reach."""
@@ -68,18 +73,18 @@ def read_changes(folder: Path) -> Stored:
         main, spare = _read(folder / CHANGES_FILE), _read(folder / PRIVACY_FILE)
     except OSError as error:
         raise InputError(f"{error.filename or folder}: cannot be read: {error.strerror}") from None
-    records, private = main.records, main.private
-    in_step = spare.records == private
+    records, guards = main.records, main.guards
+    in_step = spare.records == guards
     if spare.records and not in_step:
-        records = [record for record in records if record not in private] + spare.records
-    return Stored(records, spare.grounds, main.damage, in_step, bool(spare.damage) and not private)
+        records = [record for record in records if record not in guards] + spare.records
+    return Stored(records, spare.grounds, main.damage, in_step, bool(spare.damage) and not main.private)
 
 
 def write_changes(folder: Path, records: list[Tree], grounds: Grounds | None = None) -> None:
     """Raises OSError. A damaged PRIVACY_FILE stays until areas replace it, as a sign of lost ones."""
-    spare, wanted = folder / PRIVACY_FILE, Stored(Stored(records).private, grounds or {})
+    spare, wanted = folder / PRIVACY_FILE, Stored(Stored(records).guards, grounds or {})
     found = _read(spare)
-    if found != wanted and (wanted.records or not found.damage):
+    if found != wanted and (wanted.private or not found.damage):
         if wanted == Stored():
             spare.unlink()
         else:

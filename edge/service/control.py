@@ -37,7 +37,8 @@ HEAD_COMMANDS = ("look", "sweep", "stop")
 def is_tuning(old: Settings, new: Settings) -> bool:
     """Whether only bounded numbers and switches differ. Those need no trial, which keeps a slider quick."""
     detector = old.detector.model_copy(update={"enabled": new.detector.enabled})
-    return old.model_copy(update={"occupancy": new.occupancy, "detector": detector}) == new
+    tuned = {"occupancy": new.occupancy, "pictures": new.pictures, "detector": detector}
+    return old.model_copy(update=tuned) == new
 
 
 class Loop(Protocol):
@@ -75,7 +76,7 @@ class Control:
     def command(self, name: str, arguments: Tree | None = None) -> Answer:
         """Run `reset_tuning`, `confirm_zones`, or one of COMMANDS or HEAD_COMMANDS."""
         if name not in HEAD_COMMANDS:
-            return self._submit(partial(self._command, name))
+            return self._submit(partial(self._command, name, arguments or {}))
         # These wait for no other request, and none waits for the head to arrive.
         answer = self._loop.steer(name, arguments or {})
         return (
@@ -139,9 +140,9 @@ class Control:
             warm_up(self.settings)
         return self._store()
 
-    def _command(self, name: str) -> str:
+    def _command(self, name: str, arguments: Tree) -> str:
         if name == "reset_tuning":
-            return self._change(self._stack.without_tuning())
+            return self._change(self._stack.without_tuning(arguments.get("zone")))
         if name == "confirm_zones":
             self._loop.confirm_zones().result()
         elif name in COMMANDS:

@@ -6,9 +6,9 @@ go on while the camera is away and stop if processing hangs.
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -41,6 +41,8 @@ FIRST_STATUS_S, STATUS_S = 2, 10
 RETRY_STORING_S = 60
 OPENING_S = 3
 """How much longer than `source.timeout_s` the first frame may take before the camera is called lost."""
+LIGHT_STEP = 3
+"""The light level is told again, at a tick, once it has moved by this many percent."""
 DOUBT_S = 30
 """For this long after a start, the broker's old word on a zone stands if the camera has no new one."""
 _DETECTION_OFF = "Detection is off (detector.enabled), so every zone is unavailable"
@@ -225,6 +227,7 @@ class Daemon:
                 self._known(report),
                 recognition,
                 before.head,
+                round(100 * report.brightness) if before.light is None else before.light,
             )
         )
         if before.camera == "lost":
@@ -258,7 +261,10 @@ class Daemon:
     def _known(self, report: Report) -> dict[str, ZoneState]:
         if self._last_frame - self._began > DOUBT_S or not self._settings.detector.enabled:
             return dict(report.zones)
-        known = self._state.zones
+        known = {
+            *self._state.zones,
+            *(name for name, zone in self._settings.zones.items() if not zone.enabled),
+        }
         return {name: zone for name, zone in report.zones.items() if zone.available or name in known}
 
     def _try(self, settings: Settings, outcome: Future[None]) -> None:
@@ -302,6 +308,7 @@ class Daemon:
             self._expire(blind_s)
         if self._head:
             self._watch_head(self._head)
+        self._watch_light()
         if now >= self._status_at:
             self._status_at = now + STATUS_S - TICK_S / 2
             self._tell_status()
@@ -309,6 +316,12 @@ class Daemon:
             self._retry_at = now + RETRY_STORING_S
             self.control.store_soon()
         self._tell("tick")
+
+    def _watch_light(self) -> None:
+        if self._report and self._state.light is not None:
+            light = round(100 * self._report.brightness)
+            if abs(light - self._state.light) >= LIGHT_STEP:
+                self._update(replace(self._state, light=light))
 
     def _watch_head(self, head: Steering) -> None:
         if self._state.camera == "lost":
@@ -358,7 +371,11 @@ class Daemon:
 
     def _tell_events(self, events: Sequence[Event], at: float, moment: Moment | None) -> None:
         for event in events:
-            self._tell("event", Notice(event, at, echo=is_echo(event, events)), moment)
+            notice = Notice(event, at, echo=is_echo(event, events))
+            for output in self._outputs:
+                with _sparing_the_loop(output, "annotate"):
+                    notice = output.annotate(notice)
+            self._tell("event", notice, moment)
 
     def _update(self, state: State) -> None:
         if state != self._state:
@@ -367,7 +384,13 @@ class Daemon:
 
     def _tell(self, method: str, *news: object) -> None:
         for output in self._outputs:
-            try:
+            with _sparing_the_loop(output, method):
                 getattr(output, method)(*news)
-            except Exception:
-                log.exception("%s.%s failed", type(output).__name__, method)
+
+
+@contextmanager
+def _sparing_the_loop(output: Output, method: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        log.exception("%s.%s failed", type(output).__name__, method)

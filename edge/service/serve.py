@@ -28,7 +28,7 @@ from edge.settings.remote import Stack
 from edge.settings.schema import Settings
 
 log = logging.getLogger(__name__)
-LIVE_SECTIONS = {"detector", "occupancy", "zones", "lines", "ignore", "privacy", "presets"}
+LIVE_SECTIONS = {"detector", "occupancy", "zones", "lines", "ignore", "privacy", "presets", "pictures"}
 """A reload that changes any other section starts the daemon afresh, within the same process."""
 SETTLE_S = 2
 """A file that changes or removes a privacy area counts once it has stayed the same for this long."""

@@ -82,6 +82,8 @@ else:
 
 
 class Zone(_Overrides):
+    enabled: bool = setting(True, "Whether the zone is watched. While off, it is unavailable.", remote=True)
+
     def rules(self, defaults: Occupancy) -> Occupancy:
         """The defaults, with whatever this zone sets for itself."""
         return defaults.model_copy(

@@ -16,6 +16,9 @@ from edge.settings.validate import SettingError, check_keys, validate
 log = logging.getLogger(__name__)
 REMOTE = "remote"
 METHOD = ("detector", "method")
+PAUSED = ("pictures", "paused")
+GUARDS = ("privacy", "pictures")
+"""The sections whose loss would uncover a picture."""
 PICTURE_SWITCHES = (("mqtt", "snapshots"), ("web", "enabled"), ("recording", "enabled"))
 
 
@@ -53,13 +56,15 @@ class Stack:
                 put(released, key, None)
         return self._with(wanted, self._command_line_without(released))
 
-    def without_tuning(self) -> "Stack":
-        """The stack with no remote changes but those to the shapes of areas."""
-        shapes: Tree = {}
+    def without_tuning(self, zone: object = None) -> "Stack":
+        """The stack less its remote tuning, or that of one zone. Shapes stay, and so does a pause."""
+        if zone is not None and zone not in list(self.settings.zones):
+            raise SettingError(("zones", str(zone)), "there is no such zone")
+        kept: Tree = {}
         for key, value in leaves(self.changes):
-            if _is_shape(key):
-                put(shapes, key, value)
-        return self._with(merge(flatten(self.files), shapes), self.command_line)
+            if _is_shape(key) or key[0] in GUARDS or (zone and key[:2] != ("zones", zone)):
+                put(kept, key, value)
+        return self._with(merge(flatten(self.files), kept), self.command_line)
 
     def without_pictures(self, why: str) -> "Stack":
         """The local layers, with all that shows, sends or records a picture switched off."""
@@ -121,7 +126,13 @@ class Stack:
         if find(changes, METHOD) not in (None, self._own_method()) and not find(command_line.tree, METHOD):
             # The options in the file belong to the file's method.
             tree = merge(tree, {"detector": {"options": None}})
-        return Stack(self.files, changes, command_line, validate(tree), self.missing)
+        settings = validate(tree)
+        if PAUSED in dict(leaves(changes)) and not settings.pictures.paused and self._paused_locally():
+            raise SettingError(PAUSED, "is set in the device's own file, and only that can lift it")
+        return Stack(self.files, changes, command_line, settings, self.missing)
+
+    def _paused_locally(self) -> bool:
+        return validate({"pictures": flatten(self.files).get("pictures", {})}).pictures.paused
 
     def _command_line_without(self, keys: Tree) -> Layer:
         """The command line less these keys, and less any table that they leave empty."""
@@ -146,7 +157,7 @@ class Stack:
 
 
 def _is_shape(key: Key) -> bool:
-    return key[0] in NAMED and not (len(key) > 2 and key[2] in Occupancy.model_fields)
+    return key[0] in NAMED and not (len(key) > 2 and key[2] in (*Occupancy.model_fields, "enabled"))
 
 
 def _unit(key: Key) -> Key:
@@ -161,7 +172,7 @@ def _drop(changes: Tree, culprit: Key) -> Tree:
         culprit[:2],
         culprit[:1],
         ("occupancy",),
-        *((name,) for name in changes if name != "privacy"),
+        *((name,) for name in changes if name not in GUARDS),
         (),
     ]
     group = next(group for group in groups if any(key[: len(group)] == group for key in changed))

@@ -10,7 +10,7 @@ from edge.settings.pantilt import PanTilt
 from edge.settings.recognition import Recognition
 from edge.settings.service import Device, Mqtt, State
 from edge.settings.source import Source
-from edge.settings.web import Recording, Web
+from edge.settings.web import Pictures, Recording, Web
 
 
 class Settings(Section):
@@ -29,4 +29,5 @@ class Settings(Section):
     mqtt: Mqtt = Mqtt()
     web: Web = Web()
     recording: Recording = Recording()
+    pictures: Pictures = Pictures()
     state: State = State()

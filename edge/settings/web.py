@@ -1,4 +1,4 @@
-"""Settings of the page and of recording."""
+"""Settings of the page, of recording and of pictures."""
 
 import re
 import socket
@@ -95,3 +95,9 @@ class Recording(Section):
     after_s: float = setting(5, "How long after the last movement a clip ends.", unit="s", ge=0, le=60)
     max_mb: float = setting(500, "The most that all clips may take.", unit="MB", ge=1, le=1_000_000)
     max_days: float = setting(7, "How long a clip is kept.", unit="days", gt=0, le=3650)
+
+
+class Pictures(Section):
+    paused: bool = setting(
+        False, "Show, send and record no picture of any kind. Detection goes on.", remote=True
+    )

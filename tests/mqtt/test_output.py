@@ -67,9 +67,8 @@ def test_entities_and_topics_follow_zones_even_across_a_restart(broker, tmp_path
     with watching(Stage(), tmp_path, *zones, broker=broker):
         listener = online(broker)
         assert listener.ask("config/set", {"zones": {"door": None}})["ok"]
-        assert removals(listener) == {
-            f"zone_door_{kind}" for kind in ("occupancy", "motion", "count", "visible")
-        }
+        first = json.loads(listener.history(DISCOVERY)[0])["components"]
+        assert removals(listener) == {name for name in first if "door" in name} > {"zone_door_count"}
         listener.client.publish("homeassistant/status", "offline")
         assert listener.ask("config/set", {"zones": {"hall": None}})["ok"]
         assert "zone_hall_motion" not in removals(listener)

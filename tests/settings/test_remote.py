@@ -94,6 +94,7 @@ def test_the_options_stay_with_their_method():
 def test_only_tuning_and_zones_are_remote():
     assert {key[0] for key, one in declarations().items() if one.remote and key != ("head", "mode")} <= {
         "presets",
+        "pictures",
         "detector",
         "occupancy",
         "zones",

@@ -5,8 +5,8 @@ from typing import Any
 
 from edge import __version__
 from edge.outputs.mqtt.outbox import DROPPED, RESTORED, event_type
-from edge.outputs.mqtt.topics import LABEL_TOPICS, device_root, line_topic, zone_names
-from edge.settings.catalog import Declaration, controls
+from edge.outputs.mqtt.topics import LABEL_TOPICS, device_root, line_topic, rules_topic, zone_names
+from edge.settings.catalog import ANY_NAME, Declaration, controls, declarations
 from edge.settings.names import slug
 from edge.settings.schema import Settings
 
@@ -33,7 +33,7 @@ BUTTONS = {
     "reset_tuning": "Reset tuning",
 }
 ICONS = {"count": "mdi:account-multiple", "animal": "mdi:paw", "vehicle": "mdi:car"}
-LABELS = {"enabled": "Detection"}
+LABELS = {("detector", "enabled"): "Detection", ("pictures", "paused"): "Pause pictures"}
 """A control is named after its key, unless it is listed here."""
 
 
@@ -42,7 +42,7 @@ def describe(settings: Settings, *, recognition: bool = False) -> dict[str, Any]
     root, unique = device_root(settings.device.id), f"edgewatch_{slug(settings.device.id)}"
     components = _detections(settings, root, recognition) | _lines(settings, root) | _diagnostics(root)
     if settings.mqtt.remote_config:
-        components |= _controls(settings, root)
+        components |= _controls(settings, root) | _zone_controls(settings, root)
     if settings.head.driven:
         components |= _head(settings, root)
     if settings.mqtt.snapshots:
@@ -96,6 +96,15 @@ def _detections(settings: Settings, root: str, recognition: bool) -> dict[str, C
     return components | {
         "tamper": sensor("Tamper", "tamper", device_class="tamper"),
         "dark": sensor("Dark", "dark", icon="mdi:weather-night"),
+        # Not of the class illuminance, which must be in lux.
+        "light": sensor(
+            "Light level",
+            "light",
+            platform="sensor",
+            unit_of_measurement="%",
+            state_class="measurement",
+            icon="mdi:brightness-6",
+        ),
         "event": {
             "platform": "event",
             "name": "Event",
@@ -153,11 +162,9 @@ def _controls(settings: Settings, root: str) -> dict[str, Component]:
     for declaration in controls(settings):
         if widget := _widget(declaration, settings):
             key = declaration.key
-            label = key[-1].removesuffix("_s").replace("_", " ").capitalize()
+            label = _label(key[-1] if key[0] in ("detector", "occupancy") else "_".join(key))
             components["_".join(key)] = {
-                "name": LABELS.get(key[-1], label)
-                if key[0] in ("detector", "occupancy")
-                else f"{key[0].capitalize()} {label.lower()}",
+                "name": LABELS.get((key[0], key[1]), label.capitalize()),
                 "command_topic": f"{root}config/set/{'.'.join(key)}",
                 "state_topic": f"{root}config",
                 "value_template": f"{{{{ value_json.{'.'.join(key)} }}}}",
@@ -170,6 +177,33 @@ def _controls(settings: Settings, root: str) -> dict[str, Component]:
             "command_topic": f"{root}command/{command}",
         }
     return {name: component | {"entity_category": "config"} for name, component in components.items()}
+
+
+def _zone_controls(settings: Settings, root: str) -> dict[str, Component]:
+    """Each zone's switch and, disabled until the user wants them, its mode and delays."""
+    offered = [declarations()["zones", ANY_NAME, "enabled"]]
+    offered += [
+        one
+        for one in controls(settings)
+        if one.key[0] == "occupancy" and (one.unit == "s" or one.key[1] == "mode")
+    ]
+    components = {}
+    for declaration in offered:
+        key, widget = declaration.key[-1], _widget(declaration, settings) or {}
+        for zone in settings.zones:
+            components[f"{key}_of_{slug(zone)}"] = widget | {
+                "name": f"{zone} {'detection' if key == 'enabled' else _label(key)}",
+                "command_topic": f"{root}config/set/zones.{zone}.{key}",
+                "state_topic": root + rules_topic(zone),
+                "value_template": f"{{{{ value_json.{key} }}}}",
+                "entity_category": "config",
+                "enabled_by_default": key == "enabled",
+            }
+    return components
+
+
+def _label(key: str) -> str:
+    return key.removesuffix("_s").replace("_", " ")
 
 
 def _widget(declaration: Declaration, settings: Settings) -> Component | None:
@@ -212,17 +246,20 @@ def _head(settings: Settings, root: str) -> dict[str, Component]:
 
 
 def _pictures(root: str) -> dict[str, Component]:
+    shown = _needs(f"{root}config", "False", "True") | {"value_template": "{{ value_json.pictures.paused }}"}
     return {
         "snapshot": {
             "platform": "image",
             "name": "Snapshot",
             "image_topic": f"{root}snapshot",
             "content_type": "image/jpeg",
+            "availability": [shown],
         },
         "take_snapshot": {
             "platform": "button",
             "name": "Take snapshot",
             "command_topic": f"{root}command/snapshot",
+            "availability": [shown],
         },
     }
 

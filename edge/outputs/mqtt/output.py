@@ -45,13 +45,13 @@ class MqttOutput(Output):
 
     def settings(self, settings: Settings) -> None:
         if settings.privacy != self._session.settings.privacy:
-            self._snapshots.latest = None
+            self._snapshots.forget()
         self._session.settings = settings
         self._wake()
 
     def state(self, state: State) -> None:
         if state.camera != "ok":
-            self._snapshots.latest = None
+            self._snapshots.interrupt()
         self._session.state = state
         self._wake()
 
@@ -59,10 +59,10 @@ class MqttOutput(Output):
         self._session.outbox.add(notice)
         self._wake()
         if notice.is_alert and moment:
-            self._snapshots.alert(moment)
+            self._snapshots.alert(notice.event, moment)
 
     def frame(self, moment: Moment) -> None:
-        self._snapshots.latest = moment
+        self._snapshots.frame(moment)
 
     def status(self, status: Status) -> None:
         self._session.status = status

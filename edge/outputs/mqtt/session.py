@@ -16,7 +16,15 @@ from edge.outputs.mqtt.announcer import Announcer
 from edge.outputs.mqtt.discovery import describe
 from edge.outputs.mqtt.link import Link
 from edge.outputs.mqtt.outbox import Outbox
-from edge.outputs.mqtt.topics import device_root, line_topic, state_topics, zone_names, zone_topics
+from edge.outputs.mqtt.topics import (
+    device_root,
+    line_topic,
+    rule_topics,
+    rules_topic,
+    state_topics,
+    zone_names,
+    zone_topics,
+)
 from edge.settings.catalog import public
 from edge.settings.schema import Settings
 
@@ -95,7 +103,7 @@ class Session:
             self._event_in_flight = True
         elif self.snapshot:
             jpeg, made_with = self.snapshot.pop()
-            if made_with.privacy == self.settings.privacy:
+            if made_with.privacy == self.settings.privacy and not self.settings.pictures.paused:
                 link.publish(f"{self.root}snapshot", jpeg)
         return IDLE_S
 
@@ -122,6 +130,7 @@ class Session:
         if new_settings or new_state:
             wanted |= state_topics(state, zone_names(settings), zone_topics(self._recognition))
         if new_settings:
+            wanted |= rule_topics(settings)
             wanted["config"] = json.dumps(public(settings))
         if new_status and status:
             wanted["status"] = json.dumps({**status, "dropped_events": self.outbox.dropped})
@@ -140,6 +149,7 @@ class Session:
     def _remove_old_zones(self, link: Link, settings: Settings) -> None:
         kinds = zone_topics(self._recognition)
         present = {f"zone/{name}/{kind}" for name in zone_names(settings) for kind in kinds}
+        present |= {rules_topic(name) for name in settings.zones}
         for topic in [topic for topic in self._told if topic.startswith("zone/") and topic not in present]:
             link.publish(self.root + topic, "", retain=True)
             del self._told[topic]

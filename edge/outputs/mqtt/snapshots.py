@@ -4,7 +4,9 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
+from edge.occupancy.events import Event
 from edge.outputs.contract import Moment
+from edge.outputs.mqtt.arrival import Arrival
 from edge.outputs.mqtt.session import Session
 from edge.outputs.mqtt.subscriber import BURST
 from edge.runtime.worker import Worker
@@ -14,19 +16,41 @@ WIDTH = 1280
 
 class Snapshots:
     def __init__(self, session: Session, wake: Callable[[], None]) -> None:
-        self.latest: Moment | None = None
+        self._latest: Moment | None = None
         """What a request is served from."""
         self._session, self._wake = session, wake
         self._painter = Worker("snapshots", backlog=8)
         self._asking: deque[Callable[..., None]] = deque(maxlen=BURST)
         """The replies to requests for a picture. One picture serves all that are waiting."""
-        self._pictured: Moment | None = None
+        self._arrival: Arrival | None = None
 
-    def alert(self, moment: Moment) -> None:
-        """The alerts of one frame share a picture."""
-        if moment.settings.mqtt.snapshots and moment is not self._pictured:
-            self._pictured = moment
-            self._painter.submit(partial(self._paint, moment))
+    def alert(self, event: Event, moment: Moment) -> None:
+        """The alerts of one frame, and those of one arrival, share a picture."""
+        arrival = self._arrival
+        if arrival and (arrival.best is moment or arrival.includes(event)):
+            return
+        self._conclude()
+        if moment.settings.mqtt.snapshots and not moment.settings.pictures.paused:
+            self._arrival = Arrival(event, moment)
+
+    def frame(self, moment: Moment) -> None:
+        self._latest = moment
+        if self._arrival and self._arrival.consider(moment):
+            self._conclude()
+
+    def interrupt(self) -> None:
+        """No frames are coming, so the best so far must do."""
+        self._latest = None
+        self._conclude()
+
+    def forget(self) -> None:
+        """No frame so far may become a picture."""
+        self._latest = self._arrival = None
+
+    def _conclude(self) -> None:
+        arrival, self._arrival = self._arrival, None
+        if arrival:
+            self._painter.submit(partial(self._paint, arrival.best))
             # Alerts may push the job that serves requests out of the backlog.
             self._painter.submit(self._serve)
 
@@ -39,6 +63,7 @@ class Snapshots:
             self._painter.submit(self._serve)
 
     def stop(self) -> None:
+        self._conclude()
         self._painter.stop(timeout_s=0.1)
 
     def _serve(self) -> None:
@@ -46,19 +71,21 @@ class Snapshots:
             return
         error = "the picture could not be made"
         try:
-            error = self._paint(moment) if (moment := self.latest) else "the camera has no picture"
+            error = self._paint(moment) if (moment := self._latest) else "the camera has no picture"
         finally:
             while self._asking:
                 self._asking.popleft()(error=error)
 
     def _paint(self, moment: Moment) -> str:
         """Publish a picture, or say why not."""
-        from edge.outputs.pictures import encode_jpeg, make_picture
+        from edge.outputs.pictures import PAUSED, encode_jpeg, make_picture, why_withheld
 
         settings = self._session.settings
-        picture = make_picture(moment.frame, moment.report, settings, max_width=WIDTH)
+        if moment.settings.pictures.paused:
+            return PAUSED
+        picture = make_picture(moment.frame, moment.report, settings, max_width=WIDTH, layers=())
         if picture is None:
-            return "the camera's direction is unsure, so the privacy areas cannot be blacked out"
+            return why_withheld(moment.report, settings)
         self._session.snapshot.append((encode_jpeg(picture), settings))
         self._wake()
         return ""

@@ -1,5 +1,6 @@
 """Where things are published, and what the retained topics say."""
 
+import json
 from collections.abc import Collection
 
 from edge.outputs.contract import State
@@ -37,6 +38,20 @@ def line_topic(name: str) -> str:
     return f"line/{name}/crossing"
 
 
+def rules_topic(zone: str) -> str:
+    return f"zone/{zone}/rules"
+
+
+def rule_topics(settings: Settings) -> dict[str, str]:
+    """What is in force in each zone, whether it is the zone's own or the default."""
+    return {
+        rules_topic(name): json.dumps(
+            {"enabled": zone.enabled, **zone.rules(settings.occupancy).model_dump()}
+        )
+        for name, zone in settings.zones.items()
+    }
+
+
 def state_topics(
     state: State, zones: Collection[str], kinds: Collection[str] = ZONE_TOPICS
 ) -> dict[str, str]:
@@ -50,7 +65,7 @@ def state_topics(
             elif kind == "available" and state.camera:
                 values[f"zone/{name}/{kind}"] = False
     values |= {"tamper": state.tamper, "dark": state.dark, "tracking": state.tracking, "camera": state.camera}
-    values["head"] = state.head
+    values |= {"head": state.head, "light": None if state.light is None else str(state.light)}
     return {
         topic: ("ON" if value else "OFF") if isinstance(value, bool) else value
         for topic, value in values.items()

@@ -14,6 +14,10 @@ from edge.pantilt.view import View
 from edge.settings.schema import Settings
 
 LAYERS = ("zones", "tracks", "status")
+PAUSED = "pictures are paused"
+UNPLACED = (
+    "the camera's direction is unsure, so pictures are hidden until it knows where its privacy areas are"
+)
 
 
 def make_picture(
@@ -27,7 +31,7 @@ def make_picture(
 ) -> Bytes | None:
     """A new BGR picture of the frame that `report` is about, with privacy areas black.
 
-    It is None while the camera cannot tell where a privacy area is. A `mask` of any size is tinted in.
+    It is None while `why_withheld` has a reason. A `mask` of any size is tinted in.
     """
     if is_withheld(report, settings):
         return None
@@ -50,17 +54,22 @@ def make_picture(
 
 
 def is_withheld(report: Report, settings: Settings) -> bool:
-    """Whether a privacy area could be anywhere in this frame."""
-    view = report.view
-    return view.sealed or (
-        not view.sure and any(area.anchor == "scene" for area in settings.privacy.values())
-    )
+    return bool(why_withheld(report, settings))
 
 
-def withheld_picture(width: int, height: int) -> Bytes:
+def why_withheld(report: Report, settings: Settings) -> str:
+    """Why this frame may give no picture, or "" if it may."""
+    if settings.pictures.paused:
+        return PAUSED
+    anchored = any(area.anchor == "scene" for area in settings.privacy.values())
+    return UNPLACED if report.view.sealed or (anchored and not report.view.sure) else ""
+
+
+def withheld_picture(width: int, height: int, *, paused: bool = False) -> Bytes:
     """What a video shows in place of a picture that `make_picture` would not make."""
     picture = np.zeros((height, width, 3), np.uint8)
-    overlays.label(picture, "hidden: privacy areas not located", (0, height // 2), overlays.GREY)
+    words = PAUSED if paused else "hidden: privacy areas not located"
+    overlays.label(picture, words, (0, height // 2), overlays.GREY)
     return picture
 
 

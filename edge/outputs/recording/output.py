@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 
 from edge.outputs.contract import Control, Moment, Notice, Output, State
@@ -22,10 +23,11 @@ class Recorder(Output):
         # An encoder that falls behind drops frames. These wait apart, so that they are not dropped too.
         self._orders: deque[Callable[[], None]] = deque(maxlen=256)
         self._ticks = 0
+        self._settings = settings
 
     @property
     def watching(self) -> bool:
-        return True
+        return not self._settings.pictures.paused
 
     def start(self, control: Control) -> None:
         self._disk.submit(self.library.load)
@@ -38,15 +40,22 @@ class Recorder(Output):
         return outcome
 
     def settings(self, settings: Settings) -> None:
+        self._settings = settings
         self._order(partial(self._segmenter.use, settings))
 
     def state(self, state: State) -> None:
         if state.camera == "lost":
             self._encoder.submit(self._segmenter.pause)
 
-    def event(self, notice: Notice, moment: Moment | None) -> None:
-        if notice.is_alert:
-            self._order(partial(self._segmenter.alert, notice.event))
+    def annotate(self, notice: Notice) -> Notice:
+        """An alert starts a clip, and every event names the one that is under way."""
+        if self._settings.pictures.paused:
+            return notice
+        name = self._segmenter.alert(notice.event) if notice.is_alert else self._segmenter.name
+        web = self._settings.web
+        return replace(
+            notice, clip=name, clip_url=f"{web.link()}?clip={name}" if name and web.enabled else None
+        )
 
     def frame(self, moment: Moment) -> None:
         self._encoder.submit(partial(self._add, moment))

@@ -1,6 +1,7 @@
-"""Decides which stretches of video become clips. One thread owns it; the disk is left to `to_disk`."""
+"""Decides which stretches of video become clips. The disk is left to `to_disk`."""
 
 import math
+import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -11,8 +12,8 @@ from edge.errors import InputError
 from edge.frame import Bytes
 from edge.occupancy.events import Event
 from edge.outputs.contract import Moment
-from edge.outputs.pictures import encode_jpeg, make_picture, withheld_picture
-from edge.outputs.recording.library import Clip, Library
+from edge.outputs.pictures import PAUSED, encode_jpeg, make_picture, withheld_picture
+from edge.outputs.recording.library import Clip, Library, new_name
 from edge.outputs.recording.preroll import Fragment, PreRollBuffer
 from edge.outputs.recording.privacy import Covered, covered
 from edge.outputs.recording.writer import ClipWriter
@@ -35,6 +36,8 @@ class _Take:
 
 
 class ClipSegmenter:
+    """One thread owns it, but any may call `alert` and read `name`."""
+
     def __init__(self, library: Library, to_disk: Callable[[Callable[[], object]], None]) -> None:
         self._library, self._to_disk = library, to_disk
         self._preroll: PreRollBuffer | None = None
@@ -42,18 +45,27 @@ class ClipSegmenter:
         self._needed: Covered = frozenset()
         self._take: _Take | None = None
         self._saves: list[Future[str]] = []
+        self._paused = False
+        self._naming = threading.Lock()
         self._alerts: list[Event] = []
+        self.name: str | None = None
+        """That of the clip which is under way, or about to begin."""
 
     def use(self, settings: Settings) -> None:
-        """Video from before a new privacy area must not become a clip."""
-        self._needed = covered(settings)
-        if not self._needed <= self._covered:
+        """Video from before a new privacy area, or before a pause, must not become a clip."""
+        self._needed, self._paused = covered(settings), settings.pictures.paused
+        if self._paused:
+            self._take_alerts()
+        if self._paused or not self._needed <= self._covered:
             self.pause()
             self._preroll = None
 
-    def alert(self, event: Event) -> None:
-        """Takes effect with the next frame."""
-        self._alerts.append(event)
+    def alert(self, event: Event) -> str:
+        """Takes effect with the next frame. Returns the name of the clip that will show it."""
+        with self._naming:
+            self._alerts.append(event)
+            self.name = self.name or new_name(time.time())
+            return self.name
 
     def save(self, outcome: Future[str]) -> None:
         """Keep all that the buffer holds. The outcome is the clip's name."""
@@ -62,6 +74,8 @@ class ClipSegmenter:
             self._serve_saves()
 
     def add(self, moment: Moment) -> None:
+        if self._paused or moment.settings.pictures.paused:
+            return
         if (hidden := covered(moment.settings)) != self._needed:
             return  # It was waiting while the privacy areas changed.
         picture, t = _picture(moment), moment.frame.t
@@ -91,12 +105,16 @@ class ClipSegmenter:
     def _direct(self, preroll: PreRollBuffer, moment: Moment) -> None:
         """Start a clip at an alert, and keep it going while an occupant moves."""
         t, after_s = moment.frame.t, moment.settings.recording.after_s
-        if self._alerts:
-            take = self._take = self._take or self._begin(preroll, self._alerts[0])
+        if alerts := self._take_alerts():
+            take = self._take = self._take or self._begin(preroll, alerts[0])
             take.until, take.limit = t + after_s, max(take.limit, t + after_s)
-            self._alerts.clear()
         elif self._take and any(track.confirmed and track.still_s < 1 for track in moment.report.tracks):
             self._take.until = min(t + after_s, self._take.limit)
+
+    def _take_alerts(self) -> list[Event]:
+        with self._naming:
+            alerts, self._alerts = self._alerts, []
+        return alerts
 
     def _begin(self, preroll: PreRollBuffer, alert: Event) -> _Take:
         t, settings = self._latest.frame.t, self._latest.settings
@@ -108,7 +126,7 @@ class ClipSegmenter:
         before = preroll.since(t - noticing_s - settings.recording.before_s)
         title = "Another arrival" if alert.type == "count" else alert.type.capitalize()
         title += f": {alert.zone}" if zone else ""
-        writer = self._writer(title, before[0].start if before else preroll.open_since)
+        writer = self._writer(title, before[0].start if before else preroll.open_since, self.name)
         self._to_disk(partial(writer.write, preroll.header, before))
         return _Take(writer, t, t + LONGEST_S)
 
@@ -116,9 +134,14 @@ class ClipSegmenter:
         if self._take and fragments:
             self._to_disk(partial(self._take.writer.write, preroll.header, fragments))
             if fragments[-1].end > self._take.until:
-                self._end()
+                self._end(unless_awaited=True)
 
-    def _end(self) -> None:
+    def _end(self, *, unless_awaited: bool = False) -> None:
+        """An alert that waits has been told this clip's name. If the clip must end, it gets another too."""
+        with self._naming:
+            if self._alerts and (unless_awaited or not self._take):
+                return
+            self.name = new_name(time.time()) if self._alerts else None
         if self._take:
             self._to_disk(self._take.writer.finish)
         self._take = None
@@ -130,15 +153,15 @@ class ClipSegmenter:
                 writer = self._writer("Saved minute", preroll.fragments[0].start)
                 self._to_disk(partial(_save, writer, preroll.header, list(preroll.fragments), outcome))
             else:
-                outcome.set_exception(InputError("there is no video to save yet"))
+                outcome.set_exception(InputError(PAUSED if self._paused else "there is no video to save yet"))
 
-    def _writer(self, title: str, start: float) -> ClipWriter:
+    def _writer(self, title: str, start: float, name: str | None = None) -> ClipWriter:
         poster = make_picture(*self._latest, max_width=POSTER_WIDTH, layers=("tracks",))
         began_s = self._epoch + start
         date = time.time() - (uptime_s() - began_s)
         clip = Clip(time=date, boot=boot_id(), uptime_s=began_s, title=title, covered=self._covered)
         jpeg = encode_jpeg(withheld_picture(POSTER_WIDTH, 180) if poster is None else poster)
-        return ClipWriter(self._library, clip, self._latest.settings, jpeg)
+        return ClipWriter(self._library, name or new_name(date), clip, self._latest.settings, jpeg)
 
 
 def _picture(moment: Moment) -> Bytes:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 
-from edge.outputs.recording.library import Clip, Library, new_name
+from edge.outputs.recording.library import Clip, Library
 from edge.outputs.recording.mp4 import starting_at
 from edge.outputs.recording.preroll import Fragment
 from edge.outputs.recording.replay import replay_settings
@@ -14,8 +14,8 @@ log = logging.getLogger(__name__)
 
 
 class ClipWriter:
-    def __init__(self, library: Library, clip: Clip, settings: Settings, poster: bytes) -> None:
-        self.name = new_name(clip.time)
+    def __init__(self, library: Library, name: str, clip: Clip, settings: Settings, poster: bytes) -> None:
+        self.name = name
         self.problem = ""
         self._library, self._clip, self._settings, self._poster = library, clip, settings, poster
         self._start: float | None = None

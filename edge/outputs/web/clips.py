@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from edge.errors import InputError
-from edge.outputs.recording.privacy import covered, may_show
+from edge.outputs.pictures import PAUSED
+from edge.outputs.recording.privacy import may_show, showing
 from edge.outputs.web.live import STALLED_S
 from edge.outputs.web.site import SITE
 
@@ -26,16 +27,17 @@ async def clips(request: web.Request) -> web.Response:
     site = request.app[SITE]
     if not site.recorder:
         return web.json_response({"enabled": False, "clips": []})
-    library, caps, needed = site.recorder.library, site.settings.recording, covered(site.settings)
+    library, caps, shows = site.recorder.library, site.settings.recording, showing(site.settings)
     listing = [
         clip.model_dump(include={"time", "title", "seconds"})
-        | {"name": name, "hidden": bool(needed - clip.covered)}
+        | {"name": name, "hidden": not shows(clip.covered)}
         for name, clip in library.clips.items()
     ]
     return web.json_response(
         {
             "enabled": True,
             "clips": listing[::-1],
+            "paused": site.settings.pictures.paused,
             "problem": library.problem,
             "used_mb": library.used_bytes / 1e6,
             "max_mb": caps.max_mb,
@@ -94,8 +96,9 @@ def _name(request: web.Request) -> str:
 
 def _path(request: web.Request, suffix: str) -> Path:
     library, name = _recorder(request).library, _name(request)
-    if not may_show(library.clips[name].covered, request.app[SITE].settings):
-        raise web.HTTPForbidden(text="this clip is hidden: it was recorded before a privacy area was drawn")
+    if not may_show(library.clips[name].covered, settings := request.app[SITE].settings):
+        why = PAUSED if settings.pictures.paused else "it was recorded before a privacy area was drawn"
+        raise web.HTTPForbidden(text=f"this clip is hidden: {why}")
     return library.path(name, suffix)
 
 

@@ -12,7 +12,7 @@ from edge.frame import Bytes
 from edge.occupancy.events import Box, Rejection
 from edge.outputs.contract import Moment, Notice
 from edge.outputs.pictures import encode_jpeg, make_picture
-from edge.outputs.recording.privacy import Covered, covered, may_show
+from edge.outputs.recording.privacy import Covered, covered, may_show, showing
 from edge.settings.schema import Settings
 
 Group = Literal["alerts", "crossings", "motion", "ignored"]
@@ -47,12 +47,13 @@ class Entry(BaseModel):
     lasted_s: float | None = None
     count: int | None = None
     line: str | None = None
+    clip: str | None = None
     tracks: tuple[Subject, ...] | None = None
 
     @model_serializer(mode="wrap")
     def _briefly(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         """Leaves out what only some entries have, so that one stored without it stays as it is."""
-        absent = {name for name in ("count", "line", "tracks") if getattr(self, name) is None}
+        absent = {name for name in ("count", "line", "clip", "tracks") if getattr(self, name) is None}
         return {name: value for name, value in dump(self).items() if name not in absent}
 
 
@@ -83,7 +84,8 @@ class EventLog:
     def add(self, notice: Notice, moment: Moment | None) -> bool:
         """Returns whether it is listed among the alerts."""
         group = _GROUPS.get(notice.event.type, "alerts")
-        self._add(Entry(id=notice.id, time=notice.at, group=group, **notice.event.as_json()), moment)
+        entry = Entry(id=notice.id, time=notice.at, group=group, clip=notice.clip, **notice.event.as_json())
+        self._add(entry, moment)
         return group == "alerts"
 
     def add_rejection(self, rejection: Rejection, at: float, moment: Moment) -> None:
@@ -106,8 +108,8 @@ class EventLog:
 
     def pictured(self, settings: Settings) -> set[str]:
         """The entries that have a thumbnail to show."""
-        needed = covered(settings)
-        return {one.id for own in self._thumbnails.values() for one in own if needed <= one.covered}
+        shows = showing(settings)
+        return {one.id for own in self._thumbnails.values() for one in own if shows(one.covered)}
 
     def thumbnail(self, entry_id: str, settings: Settings) -> bytes | None:
         for own in self._thumbnails.values():

@@ -16,7 +16,7 @@ import numpy as np
 from aiohttp import WSMsgType, web
 
 from edge.outputs.contract import State
-from edge.outputs.pictures import encode_jpeg, is_withheld, overlays, withheld_picture
+from edge.outputs.pictures import encode_jpeg, is_withheld, overlays, why_withheld, withheld_picture
 from edge.outputs.web.panorama import Stitched
 from edge.outputs.web.sheets import areas_on, listed
 from edge.outputs.web.site import SITE, Site
@@ -37,7 +37,7 @@ async def still(request: web.Request) -> web.Response:
     if not (shot := site.studio.shot) or site.stuck:
         raise web.HTTPServiceUnavailable(text="the camera has no picture")
     if not (jpeg := site.studio.picture(shot, _kind(request))):
-        raise web.HTTPServiceUnavailable(text="hidden until the camera knows where its privacy areas are")
+        raise web.HTTPServiceUnavailable(text=why_withheld(shot.moment.report, shot.moment.settings))
     return web.Response(body=jpeg, content_type="image/jpeg")
 
 
@@ -60,7 +60,10 @@ async def _send_parts(response: web.StreamResponse, site: Site, kind: Kind) -> N
     while True:
         await studio.after(shot, QUIET_S)
         shot = studio.shot
-        jpeg = (studio.picture(shot, kind) or _withheld()) if shot and not site.stuck else _no_picture()
+        if shot and not site.stuck:
+            jpeg = studio.picture(shot, kind) or _withheld(shot.moment.settings.pictures.paused)
+        else:
+            jpeg = _no_picture()
         head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
         await asyncio.wait_for(response.write(head.encode() + jpeg + b"\r\n"), STALLED_S)
 
@@ -109,7 +112,8 @@ class _Viewer:
             pictures = {kind: made for kind in kinds if (made := site.studio.picture(shot, kind))}
             news["view"] = _view(site, shot)
             news["withheld"] = is_withheld(shot.moment.report, shot.moment.settings)
-        if shot and self._stitched:
+            news["paused"] = shot.moment.settings.pictures.paused
+        if shot and self._stitched and not news["withheld"]:
             news["panorama"] = _panorama(self._stitched, shot)
             if self._stitched is not shown:
                 pictures["panorama"] = self._stitched.jpeg
@@ -151,8 +155,8 @@ def _kind(request: web.Request) -> Kind:
 
 
 @cache
-def _withheld() -> bytes:
-    return encode_jpeg(withheld_picture(640, 480))
+def _withheld(paused: bool) -> bytes:
+    return encode_jpeg(withheld_picture(640, 480, paused=paused))
 
 
 @cache

@@ -33,7 +33,7 @@ class Stitcher:
         self._lock = asyncio.Lock()
 
     async def stitched(self, moment: Moment) -> Stitched | None:
-        """None while the privacy areas cannot be placed, or if they changed in the meantime."""
+        """None while pictures are withheld, or if the privacy areas changed in the meantime."""
         privacy, view = moment.settings.privacy, moment.report.view
         if is_withheld(moment.report, moment.settings):
             return None
@@ -46,7 +46,8 @@ class Stitcher:
                 name = self._sheets.name(panorama)
                 stale_at = time.monotonic() + max(FRESH_S, cpu_s / BUSY_SHARE)
                 self._latest = Stitched(panorama, name, jpeg, wanted, stale_at)
-        return self._latest if self._control.settings.privacy == privacy else None
+        now = self._control.settings
+        return self._latest if now.privacy == privacy and not now.pictures.paused else None
 
 
 def _decode(panorama: Panorama) -> tuple[bytes, float]:

@@ -49,9 +49,10 @@ class Studio:
             self._loop.call_soon_threadsafe(self._announce)
 
     def use(self, settings: Settings) -> None:
-        """What was made with other settings may show a new privacy area."""
-        if self.shot and self.shot.moment.settings is not settings:
-            self.show(self.shot.moment._replace(settings=settings))
+        """What old settings made may show a new privacy area. A frame from a pause stays hidden."""
+        moment = self.shot and self.shot.moment
+        if moment and moment.settings is not settings and not moment.settings.pictures.paused:
+            self.show(moment._replace(settings=settings))
 
     @contextmanager
     def viewer(self) -> Iterator[None]:
@@ -82,7 +83,7 @@ class Studio:
         return shot
 
     def picture(self, shot: Shot, kind: Kind) -> bytes | None:
-        """JPEG, or PNG for the mask. None while the privacy areas cannot be placed."""
+        """JPEG, or PNG for the mask. None while pictures are withheld."""
         if kind not in shot.made:
             frame, report, settings = shot.moment
             source = frame if kind in ("camera", "annotated") else shot.sources[kind]
