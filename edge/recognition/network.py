@@ -37,6 +37,8 @@ class Network:
         ]
         self._cells = np.concatenate(grids)
         self._strides = np.repeat(_STRIDES, list(map(len, grids)))[:, None]
+        # OpenCV would print its own account of a bad file. Version 5 has moved the switch.
+        getattr(cv2.utils, "logging", cv2).setLogLevel(0)
         try:
             if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
                 path.stat()
