@@ -30,9 +30,9 @@ create_venv() {
 
 locked() {
     if on_raspberry_pi; then
-        grep -Ev '^(numpy|opencv|contourpy|matplotlib)' "$1"
+        grep -Ev '^(numpy|opencv|contourpy|matplotlib|ml-dtypes|onnx)' "$1"
         "$root/packaging/pins" | grep -E '^(numpy|opencv)'
-        grep -o '^matplotlib' "$1" | uniq || true
+        grep -Eo '^(matplotlib|onnx)' "$1" | uniq || true
     else
         cat "$1"
     fi

@@ -45,6 +45,7 @@ def doctor(instance: str | None, as_json: bool, config: Path | None, overrides: 
 def _examine(config: Path | None, instance: str | None, overrides: Sequence[str]) -> "Findings":
     from edge.install import checks
     from edge.install.head import check_head
+    from edge.install.recognition import check_model
     from edge.install.service import command, locate
     from edge.settings.load import load_settings
 
@@ -69,6 +70,7 @@ def _examine(config: Path | None, instance: str | None, overrides: Sequence[str]
         "permissions": lambda: checks.check_permissions(service, settings),
         "camera": lambda: checks.check_camera(service, settings) if settings else iter(()),
         "head": lambda: check_head(service, settings.head) if settings else iter(()),
+        "model": lambda: check_model(service, settings) if settings else iter(()),
         "broker": lambda: checks.check_broker(service, settings) if settings else iter(()),
         "throttling": checks.check_throttling,
         "service": lambda: checks.check_service(service),

@@ -16,6 +16,7 @@ from edge.cli.demo import demo
 from edge.cli.doctor import doctor
 from edge.cli.evaluate import evaluate
 from edge.cli.forget import forget
+from edge.cli.model import model
 from edge.cli.run import run
 from edge.cli.setup import setup
 from edge.errors import InputError
@@ -26,7 +27,7 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[analyze, bench, config, demo, doctor, evaluate, forget, run, setup],
+    commands=[analyze, bench, config, demo, doctor, evaluate, forget, model, run, setup],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="edgewatch %(version)s")

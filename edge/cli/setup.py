@@ -23,6 +23,7 @@ _PASSWORD_FILE = click.File(encoding="utf-8-sig")
 @click.option("--username", metavar="NAME", help="The login at the broker.")
 @click.option("--password-from", type=_PASSWORD_FILE, metavar="FILE", help="Its password; - is stdin.")
 @click.option("--page-password-from", type=_PASSWORD_FILE, metavar="FILE", help="Turn on the live page.")
+@click.option("--fetch-model/--no-fetch-model", default=None, help="Download the recognition model.")
 @instance_option
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing, as when there is no terminal.")
 @click.option("--no-check", is_flag=True, help="Do not try the camera, the broker and the files.")
@@ -37,6 +38,7 @@ def setup(
     username: str | None,
     password_from: TextIO | None,
     page_password_from: TextIO | None,
+    fetch_model: bool | None,
     instance: str | None,
     yes: bool,
     no_check: bool,
@@ -46,11 +48,13 @@ def setup(
 ) -> None:
     """Answer a few questions, and start the service.
 
-    It asks for the camera, a name, the broker and the page's password, and tries them. Run it again to
-    change an answer: the rest of the file stays as it is. What --set gives is saved too.
+    It asks for the camera, a name, the broker and the page's password, and tries them. It offers to
+    download the recognition model. Run it again to change an answer: the rest of the file stays as it is.
+    What --set gives is saved too.
     """
     from edge.install.draft import Draft
     from edge.install.finder import FIND, list_cameras
+    from edge.install.recognition import offer_model
     from edge.install.service import USER, command, locate
     from edge.install.wizard import Wizard
     from edge.settings.load import read_layers
@@ -75,6 +79,7 @@ def setup(
     Wizard(draft, given, service, asks=asks, tries=not no_check).run()
     draft.save(USER if service else None)
     click.echo(f"Saved {path}")
+    fetched = offer_model(draft.settings(), service, wanted=fetch_model, asks=asks)
     if not service:
         click.echo(f"No service reads that file. Start with: edgewatch run --config {shlex.quote(str(path))}")
     elif not no_start:
@@ -82,6 +87,8 @@ def setup(
         click.echo(
             f"Started {service.unit}, as every boot will. Check on it with: {command('doctor', service)}"
         )
+    if fetch_model and not fetched:
+        raise InputError("--fetch-model: the model could not be fetched; all else is set up")
 
 
 def _first_line(file: TextIO | None) -> str | None:

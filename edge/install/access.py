@@ -9,6 +9,7 @@ from pathlib import Path
 
 from edge.install import board
 from edge.install.service import USER, Service
+from edge.settings.schema import Settings
 
 Problems = Iterator[tuple[str, str]]
 """Each is what is wrong, and its remedy."""
@@ -36,6 +37,11 @@ def barred_devices(service: Service | None) -> Problems:
 def footage(source: str) -> list[Path]:
     """The source, if it is a file or a folder."""
     return [Path(source)] if source.startswith("/") and not source.startswith("/dev/") else []
+
+
+def named_model(settings: Settings) -> list[Path]:
+    recognition = settings.recognition
+    return [Path(recognition.model)] if recognition.enabled and recognition.model else []
 
 
 def barred_files(service: Service, paths: Iterable[Path]) -> Problems:

@@ -82,8 +82,13 @@ def locate(config: Path | None, instance: str | None) -> tuple[Path, Service | N
         return service.config, service
     if instance is not None:
         raise InputError("--instance: needs the service, which packaging/install sets up")
-    home = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-    return config or Path(home, "edgewatch", SERVICE_FILE.name), None
+    return config or user_file(), None
+
+
+def user_file() -> Path:
+    """The file that `setup` writes where there is no service."""
+    home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")  # noqa: PTH111 (never raises)
+    return Path(home, "edgewatch", SERVICE_FILE.name)
 
 
 def saved_file(config: Path | None, instance: str | None) -> Path | None:

@@ -176,7 +176,8 @@ def test_on_a_terminal_it_asks_and_asks_again(config, broker):
         ("Once more", "two"),
         ("live page", "page-secret"),
         ("Once more", "page-secret"),
-        ("Saved", ""),
+        ("Download YOLOX-Nano", "n"),
+        ("Model: none", ""),
     ]
     ours, theirs = pty.openpty()
     terminal = {"stdin": theirs, "stdout": theirs, "stderr": theirs, "start_new_session": True}
@@ -184,7 +185,7 @@ def test_on_a_terminal_it_asks_and_asks_again(config, broker):
     with subprocess.Popen([COMMAND, "setup"], **terminal) as process:
         try:
             for question, answer in dialogue:
-                ending = b"\n" if question == "Saved" else b": "
+                ending = b"\n" if question == "Model: none" else b": "
                 while ending not in screen[seen:].partition(question.encode())[2]:
                     assert select.select([ours], [], [], PATIENCE_S)[0], screen.decode()
                     screen += os.read(ours, 4096)
