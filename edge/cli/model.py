@@ -42,10 +42,11 @@ def fetch(
         service, config = None, user_file() if os.path.lexists(user_file()) else None
     settings = load_settings(config, overrides)
 
-    if path := model.intact(settings, service):
+    path = model.intact(settings, service)
+    if path == model.destination(settings, service):
         click.echo(f"The model is already at {path}")
     else:
-        click.echo(f"Stored the model at {model.fetch(settings, service, file or url)}")
+        click.echo(f"Stored the model at {model.fetch(settings, service, path or file or url)}")
         if not service:
             click.echo("An edgewatch that is running takes it at its next start.")
         elif service.running:

@@ -29,10 +29,15 @@ def intact(settings: Settings, service: Service | None) -> Path | None:
     return None
 
 
-def fetch(settings: Settings, service: Service | None, source: Path | str | None = None) -> Path:
-    """Store it from a file, an address or else its makers. Raises InputError, and then stores nothing."""
+def destination(settings: Settings, service: Service | None) -> Path:
     if not (paths := places(settings, service.state if service else None)):
         raise InputError("state.directory: set it, since this user has no home to keep the model in")
+    return paths[0]
+
+
+def fetch(settings: Settings, service: Service | None, source: Path | str | None = None) -> Path:
+    """Store it from a file, an address or else its makers. Raises InputError, and then stores nothing."""
+    path = destination(settings, service)
     if isinstance(source, Path):
         data = _verify(_read(source), str(source))
     else:
@@ -40,10 +45,10 @@ def fetch(settings: Settings, service: Service | None, source: Path | str | None
 
         data = _verify(download(URL if source is None else source, SIZE + 1), "the download")
     try:
-        _store(paths[0], data, service)
+        _store(path, data, service)
     except OSError as error:
-        raise InputError(f"{paths[0]}: cannot be written: {error.strerror}") from None
-    return paths[0]
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    return path
 
 
 def _read(path: Path) -> bytes:

@@ -108,6 +108,12 @@ def test_a_file_mends_a_damaged_model_with_no_download(mirror, stored, tmp_path)
     assert stored.read_bytes() == MODEL and not mirror.asked
 
 
+def test_a_chosen_directory_gets_its_own_copy_with_no_download(mirror, stored, tmp_path):
+    write_network(stored)
+    invoke("model", "fetch", "--set", f"state.directory={tmp_path}/disk")
+    assert (tmp_path / "disk" / NAME).read_bytes() == MODEL and not mirror.asked
+
+
 def test_a_new_id_is_still_noticed(stored):
     area = {"key": ["privacy", "bed"], "value": {}, "was": None}
     write_changes(stored.with_name("old"), [area])
