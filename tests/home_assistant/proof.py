@@ -139,6 +139,7 @@ class Proof:
             await self.follows_zones()
             await self.ignores_delayed_events()
         await self.becomes(OCCUPANCY, "unavailable")
+        await self.drives_the_head()
         await self.follows_a_household()
         with daemon.run_daemon(self.folder, "simulated", self.broker.url):
             await self.sees(
@@ -203,6 +204,21 @@ class Proof:
         await self.sees(
             "entities vanish with their zone", lambda: not any("hall" in name for name in self.entities())
         )
+
+    async def drives_the_head(self):
+        head = "head.driver=simulated", "presets.door.view=[-20, 0]"
+        with daemon.run_daemon(self.folder, "simulated", self.broker.url, *head):
+            await self.becomes("sensor.den_head", "ok")
+            await self.act("press", "button.den_look_at_door")
+            await self.sees(
+                "the head looks at a preset",
+                lambda: abs((self.listener.last_json("status")["pose"] or {}).get("yaw_deg", 0) + 20) < 1,
+            )
+            await self.act("select_option", "select.den_head_mode", option="patrol")
+            await self.becomes("select.den_head_mode", "patrol")
+            await self.act("press", "button.den_stop_the_head")
+            await self.becomes("select.den_head_mode", "still")
+        await self.becomes(OCCUPANCY, "unavailable")
 
     async def follows_a_household(self):
         before = len(self.notifications)
