@@ -10,6 +10,7 @@ import click
 
 from edge import __version__
 from edge.cli.analyze import analyze
+from edge.cli.backup import backup
 from edge.cli.bench import bench
 from edge.cli.config import config
 from edge.cli.demo import demo
@@ -17,6 +18,7 @@ from edge.cli.doctor import doctor
 from edge.cli.evaluate import evaluate
 from edge.cli.forget import forget
 from edge.cli.model import model
+from edge.cli.restore import restore
 from edge.cli.run import run
 from edge.cli.setup import setup
 from edge.errors import InputError
@@ -27,7 +29,20 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[analyze, bench, config, demo, doctor, evaluate, forget, model, run, setup],
+    commands=[
+        analyze,
+        backup,
+        bench,
+        config,
+        demo,
+        doctor,
+        evaluate,
+        forget,
+        model,
+        restore,
+        run,
+        setup,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="edgewatch %(version)s")

@@ -45,7 +45,7 @@ class Draft:
         target = self.path.resolve()
 
         def write(file: BinaryIO) -> None:
-            file.write(self._text().encode())
+            file.write(self.text().encode())
             if group:
                 os.fchown(file.fileno(), -1, grp.getgrnam(group).gr_gid)
                 os.fchmod(file.fileno(), 0o640)
@@ -60,7 +60,7 @@ class Draft:
         except (TOMLKitError, UnicodeError) as error:
             raise InputError(f"{self.path}: cannot be changed, so it is as it was: {error}") from None
 
-    def _text(self) -> str:
+    def text(self) -> str:
         document = tomlkit.parse(self.path.read_text("utf-8-sig") if self.path.exists() else HEADER)
         for key, value in leaves(self._changes):
             table: Any = document

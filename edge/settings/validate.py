@@ -1,22 +1,24 @@
 """From a tree to Settings, or to an error that names the key but no value: it may be a password."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
 from edge.errors import InputError
-from edge.runtime.redact import redact
+from edge.runtime.redact import HIDDEN, redact
 from edge.settings.areas import MAX_AREAS
-from edge.settings.catalog import NAMED, declared, is_table, suggestion
+from edge.settings.catalog import ADDRESSES, NAMED, declared, is_table, suggestion
 from edge.settings.detection import Detector, Occupancy
 from edge.settings.names import check_name
 from edge.settings.schema import Settings
 from edge.settings.service import Mqtt, broker_address
-from edge.settings.tree import Key, Tree, dotted
+from edge.settings.tree import Key, Tree, dotted, leaves
 
 MAX_DEPTH = 8
 _ENDS = "[[x, y], [x, y]]"
+_HIDDEN_PART = re.compile(rf"(?:^|[:/?&#@]){re.escape(HIDDEN)}(?:@|$)")
 WORDING = {
     "missing": "is missing",
     "string_type": "must be text, in quotes",
@@ -40,6 +42,7 @@ class SettingError(InputError):
 
 def validate(tree: Tree) -> Settings:
     check_keys(tree)
+    _check_nothing_hidden(tree)
     try:
         settings = Settings.model_validate(tree)
     except ValidationError as error:
@@ -72,6 +75,17 @@ def check_keys(table: Mapping[str, Any], above: Key = ()) -> None:
         elif value is not None:
             heading = dotted(key) + (".NAME" if key[-1:] == key and name in NAMED else "")
             raise SettingError(key, f"must be a table of settings, as under [{heading}]")
+
+
+def _check_nothing_hidden(tree: Tree) -> None:
+    """What `edgewatch config` prints is valid TOML, but lacks the passwords."""
+    for key, value in leaves(tree):
+        secret = value == HIDDEN and (declaration := declared(key)) and declaration.kind == "secret"
+        if secret or (key in ADDRESSES and _HIDDEN_PART.search(str(value))):
+            raise SettingError(
+                key,
+                f"has {HIDDEN} where a password was hidden; put it back, or use `edgewatch backup`",
+            )
 
 
 def _check_areas(kind: str, areas: Mapping[str, Any]) -> None:

@@ -1,0 +1,1 @@
+"""Carries a camera's settings and what it has learned to a new card."""
