@@ -130,3 +130,39 @@ def test_nobody_uncovers_a_moved_camera_without_being_told(visit, tmp_path):
         press(page, "Show pictures again")
         expect(page.locator("#curtain")).to_be_hidden()
         assert site.get("/still.jpg").status == 200
+
+
+def test_a_notification_opens_its_clip_and_a_sign_in_outlasts_a_restart(visit, tmp_path):
+    stage, given = Stage(), ("web.password=sesame", "recording.enabled=true", "recording.after_s=60")
+    with serving(stage, tmp_path, *given) as site:
+        page, key = visit(site), {"Authorization": "Bearer sesame"}
+        stage.enter()
+        (clip,) = until(lambda: site.get("/api/clips", key).json["clips"], "a clip")
+        page.goto(f"{site.url}?clip={clip['name']}")
+        page.get_by_label("Password").fill("sesame")
+        press(page, "Sign in")
+        video = page.locator("video")
+        first = until(lambda: video.evaluate("video => video.readyState && video.duration"), "the clip")
+        video.evaluate("video => video.playbackRate = video.defaultPlaybackRate = 8")
+        until(lambda: video.evaluate("video => video.currentTime") > first + 0.5, "the clip to go on")
+        expect(page.locator("#clip-list")).to_contain_text("recording…")
+        expect(page.locator("#event-list").get_by_role("button", name="Play")).to_have_count(1)
+
+        site.witness.control.configure({"pictures": {"paused": True}})
+        expect(page.locator("#curtain")).to_have_text("Pictures are paused. Detection goes on.")
+        expect(page.locator("video, .thumbnail")).to_have_count(0)
+        page.get_by_label("Tuning").check()
+        page.get_by_label("Pause pictures").click()
+        expect(page.locator("#curtain")).to_be_hidden()
+        (cookie,) = page.context.cookies()
+        session = {"Cookie": f"{cookie['name']}={cookie['value']}"}
+
+    with serving(Stage(), tmp_path, "web.password=another", port=site.port) as site:
+        assert site.get("/health", session).status == 401
+    with serving(Stage(), tmp_path, *given, port=site.port) as site:
+        page.goto(site.url)
+        thumbnail = page.locator("#event-list img").last
+        until(lambda: thumbnail.evaluate("image => image.naturalWidth"), "an earlier run's thumbnail")
+        press(page, "Sign out")
+        expect(page.get_by_label("Password")).to_be_visible()
+        assert site.get("/health", session).status == 401

@@ -12,10 +12,11 @@ from edge.errors import InputError
 from edge.outputs.contract import Answer
 from edge.outputs.mqtt.requests import COMMAND, CONFIG, parse
 from edge.outputs.shapes import keyed_for
+from edge.outputs.web.login import LOGIN
 from edge.outputs.web.site import SITE
 from edge.pantilt.mosaic.areas import on_picture
 from edge.settings.areas import MAX_POINTS, Fraction
-from edge.settings.catalog import NAMED, controls, public
+from edge.settings.catalog import ANY_NAME, NAMED, controls, declarations, public
 from edge.settings.tree import Tree
 
 routes = web.RouteTableDef()
@@ -53,6 +54,8 @@ async def read_settings(request: web.Request) -> web.Response:
             "turns": site.settings.pantilt.enabled,
             "settings": shown,
             "declarations": [asdict(one) for one in offered],
+            "zone_switch": asdict(declarations()["zones", ANY_NAME, "enabled"]),
+            "signed_in": LOGIN in request.app and request.app[LOGIN].has_session(request),
         }
     )
 
@@ -107,14 +110,14 @@ async def command(request: web.Request) -> web.Response:
 @routes.get("/api/history")
 async def history(request: web.Request) -> web.Response:
     site = request.app[SITE]
-    pictured = sorted(site.history.events.pictured(site.settings))
+    pictured = sorted(site.history.events.thumbnails.shown(site.settings))
     return web.json_response(site.history.record().model_dump(mode="json") | {"pictured": pictured})
 
 
 @routes.get("/api/events/{id}.jpg")
 async def thumbnail(request: web.Request) -> web.Response:
     site = request.app[SITE]
-    if not (jpeg := site.history.events.thumbnail(request.match_info["id"], site.settings)):
+    if not (jpeg := site.history.events.thumbnails.jpeg(request.match_info["id"], site.settings)):
         raise web.HTTPNotFound(text="this event has no thumbnail")
     return web.Response(body=jpeg, content_type="image/jpeg")
 

@@ -12,7 +12,7 @@ from aiohttp.typedefs import Handler
 from edge.errors import InputError
 from edge.outputs.mqtt.requests import MAX_PAYLOAD_BYTES
 from edge.outputs.web import api, clips, live, monitoring
-from edge.outputs.web.login import Login
+from edge.outputs.web.login import LOGIN, Login
 from edge.outputs.web.origins import HEADERS, Origins
 from edge.outputs.web.site import SITE, Site
 from edge.runtime.redact import redact
@@ -30,7 +30,8 @@ InUse = Callable[[web.Request], AbstractContextManager[None]]
 
 def create_app(site: Site, password: str, in_use: InUse) -> web.Application:
     origins = Origins(site.settings.web)
-    login = Login(password, site.settings.web) if password else None
+    folder = site.settings.state.folder(site.settings.device)
+    login = Login(password, site.settings.web, folder) if password else None
     requests, changes = TokenBucket(REQUESTS, REQUESTS_PER_S), TokenBucket(CHANGES, CHANGES_PER_S)
 
     @web.middleware
@@ -50,6 +51,8 @@ def create_app(site: Site, password: str, in_use: InUse) -> web.Application:
 
     app = web.Application(middlewares=[_explain, admit], client_max_size=MAX_PAYLOAD_BYTES)
     app[SITE] = site
+    if login:
+        app[LOGIN] = login
     app.on_response_prepare.append(_add_headers)
     for part in (api, clips, live, monitoring):
         app.add_routes(part.routes)

@@ -3,23 +3,18 @@
 import uuid
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
-from edge.frame import Bytes
 from edge.occupancy.events import Box, Rejection
 from edge.outputs.contract import Moment, Notice
-from edge.outputs.pictures import encode_jpeg, make_picture
-from edge.outputs.recording.privacy import Covered, covered, may_show, showing
-from edge.settings.schema import Settings
+from edge.outputs.web.thumbnails import Thumbnails
 
 Group = Literal["alerts", "crossings", "motion", "ignored"]
 KEPT: dict[Group, int] = {"alerts": 100, "crossings": 50, "motion": 50, "ignored": 30}
-THUMBNAILS: dict[Group, int] = {"alerts": 30, "crossings": 10, "motion": 5, "ignored": 10}
+THUMBNAILS: dict[str, int] = {"alerts": 30, "crossings": 10, "motion": 5, "ignored": 10}
 """Counted by group, so that a busy curtain cannot push the alerts out."""
-THUMBNAIL_SIDE = 224
 _GROUPS: dict[str, Group] = {"motion": "motion", "visible": "motion", "crossing": "crossings"}
 
 
@@ -57,14 +52,6 @@ class Entry(BaseModel):
         return {name: value for name, value in dump(self).items() if name not in absent}
 
 
-@dataclass(frozen=True)
-class _Thumbnail:
-    id: str
-    picture: Bytes | bytes
-    """Encoded when someone first asks for it."""
-    covered: Covered
-
-
 def latest(entries: Sequence[Entry]) -> list[Entry]:
     """As many of each group as are kept, from entries that are newest first within each."""
     groups = ([entry for entry in entries if entry.group == group][:count] for group, count in KEPT.items())
@@ -76,7 +63,7 @@ class EventLog:
         self._earlier: list[Entry] = []
         # This run's entries carry monotonic times.
         self._entries = {group: deque[Entry](maxlen=count) for group, count in KEPT.items()}
-        self._thumbnails = {group: deque[_Thumbnail](maxlen=count) for group, count in THUMBNAILS.items()}
+        self.thumbnails = Thumbnails(THUMBNAILS)
 
     def restore(self, entries: Iterable[Entry]) -> None:
         self._earlier = list(entries)
@@ -106,25 +93,7 @@ class EventLog:
         dated = [entry.model_copy(update={"time": round(entry.time + offset, 2)}) for entry in own]
         return latest([*dated, *self._earlier])
 
-    def pictured(self, settings: Settings) -> set[str]:
-        """The entries that have a thumbnail to show."""
-        shows = showing(settings)
-        return {one.id for own in self._thumbnails.values() for one in own if shows(one.covered)}
-
-    def thumbnail(self, entry_id: str, settings: Settings) -> bytes | None:
-        for own in self._thumbnails.values():
-            for index, one in enumerate(own):
-                if one.id == entry_id and may_show(one.covered, settings):
-                    jpeg = one.picture if isinstance(one.picture, bytes) else encode_jpeg(one.picture)
-                    own[index] = replace(one, picture=jpeg)
-                    return jpeg
-        return None
-
     def _add(self, entry: Entry, moment: Moment | None) -> None:
         self._entries[entry.group].append(entry)
         if moment:
-            rows, columns = moment.frame.shape
-            width = max(1, THUMBNAIL_SIDE * columns // max(rows, columns))
-            picture = make_picture(*moment, max_width=width, layers=())
-            if picture is not None:
-                self._thumbnails[entry.group].append(_Thumbnail(entry.id, picture, covered(moment.settings)))
+            self.thumbnails.take(entry.id, entry.group, moment)

@@ -12,6 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 from aiohttp import web
 
 from edge.outputs.web.origins import POLICY
+from edge.outputs.web.sessions import SESSION_S, Sessions
 from edge.runtime.token_bucket import TokenBucket
 from edge.settings.web import Web, is_loopback
 
@@ -20,7 +21,6 @@ GUESSES, GUESS_EVERY_S = 5, 12
 """For each address: this many at once, and then one in this time."""
 ALL_GUESSES, ALL_GUESSES_EVERY_S = 30, 2
 """For all addresses together, except those that have given the right password."""
-SESSION_S = 30 * 86400
 _REMEMBERED = 1024
 _TOO_MANY = "Too many wrong passwords. Try again in a moment."
 
@@ -50,7 +50,8 @@ class Guesses:
 
 
 class Login:
-    def __init__(self, password: str, settings: Web) -> None:
+    def __init__(self, password: str, settings: Web, folder: Path) -> None:
+        self._sessions = Sessions(password, folder)
         self._key = secrets.token_bytes(32)
         self._password = self._signature(b"password " + password.encode())
         self._settings = settings
@@ -63,8 +64,9 @@ class Login:
         """The answer to a request that may not go on: a refusal, the form, or the form's outcome."""
         if request.path == "/" and request.method == "POST":
             return await self._sign_in(request)
-        if self._has_session(request):
-            return None
+        if self.has_session(request):
+            signs_out = request.path == "/api/session" and request.method == "DELETE"
+            return await self._sign_out(request) if signs_out else None
         guess = _sent_password(request)
         verdict = guess is not None and self._judge(request, guess)
         if verdict:
@@ -87,30 +89,34 @@ class Login:
             return (
                 self._ask(429, _TOO_MANY) if verdict is None else self._ask(401, "That is not the password.")
             )
-        response = web.Response(status=303, headers={"Location": "./"})
-        expiry = str(round(time.monotonic()) + SESSION_S)
+        # A notification's link names a clip, and signing in must lead on to that.
+        query = request.rel_url.raw_query_string
+        response = web.Response(status=303, headers={"Location": f"./?{query}" if query else "./"})
+        self._set_cookie(request, response, await self._sessions.begin(), SESSION_S)
+        return response
+
+    async def _sign_out(self, request: web.Request) -> web.Response:
+        await self._sessions.end(request.cookies[self._cookie])
+        response = web.json_response({"ok": True})
+        self._set_cookie(request, response, "", 0)
+        return response
+
+    def _set_cookie(self, request: web.Request, response: web.Response, token: str, seconds: int) -> None:
         origin, url = request.headers.get("Origin", ""), self._settings.url
         # A proxy may serve other things under other paths, and they have no need of this cookie.
         path = urlsplit(url).path if url.startswith(f"{origin}/") else "/"
         response.set_cookie(
             self._cookie,
-            self._token(expiry),
+            token,
             path=path,
-            max_age=SESSION_S,
+            max_age=seconds,
             httponly=True,
             samesite="Lax",
             secure=origin.startswith("https:"),
         )
-        return response
 
-    def _has_session(self, request: web.Request) -> bool:
-        token = request.cookies.get(self._cookie, "")
-        expiry = token.partition(".")[0]
-        genuine = token.isascii() and hmac.compare_digest(token, self._token(expiry))
-        return genuine and int(expiry) > time.monotonic()
-
-    def _token(self, expiry: str) -> str:
-        return f"{expiry}.{self._signature(b'session ' + expiry.encode())}"
+    def has_session(self, request: web.Request) -> bool:
+        return self._sessions.holds(request.cookies.get(self._cookie, ""))
 
     def _signature(self, message: bytes) -> str:
         return hmac.new(self._key, message, "sha256").hexdigest()
@@ -137,6 +143,9 @@ class Login:
         }
         page = self._form.replace("{remark}", remark)
         return web.Response(status=status, text=page, content_type="text/html", headers=headers)
+
+
+LOGIN = web.AppKey("login", Login)
 
 
 def _sent_password(request: web.Request) -> bytes | None:

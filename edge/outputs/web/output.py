@@ -1,6 +1,7 @@
 """The daemon's web output. On the loop's thread it only notes things, or passes them to the server's."""
 
 import logging
+import math
 import time
 import uuid
 from collections.abc import Callable
@@ -9,10 +10,12 @@ from typing import TYPE_CHECKING
 
 from edge.outputs.contract import Control, Moment, Notice, Output, State, Status
 from edge.outputs.web.app import create_app
+from edge.outputs.web.events import THUMBNAILS
 from edge.outputs.web.journal import Journal
 from edge.outputs.web.ports import listen
 from edge.outputs.web.server import Server
 from edge.outputs.web.site import Site
+from edge.outputs.web.thumbnails import Album
 from edge.runtime.token_bucket import TokenBucket
 from edge.runtime.worker import Worker
 from edge.settings.schema import Settings
@@ -32,11 +35,12 @@ class WebOutput(Output):
         self._web, self._recorder = settings.web, recorder
         self._password = settings.web.required_password()
         self._journal = Journal(settings.state.folder(settings.device)) if recorder else None
+        self._album = Album(settings.state.folder(settings.device))
         self._disk = Worker("timeline", backlog=1)
         self._server: Server | None = None
         self._rejected_at: dict[str, float] = {}
         self._stored_version, self._stored_at = 0, time.monotonic()
-        self._urgent = False
+        self._urgent, self._expired_at = False, -math.inf
         # So that a zone that flaps without end cannot wear the SD card out.
         self._writes = TokenBucket(burst=60, per_s=1)
 
@@ -50,6 +54,8 @@ class WebOutput(Output):
         self._later = server.loop.call_soon_threadsafe
         if self._journal and (stored := self._journal.read()):
             self._site.history.restore(stored)
+            for thumbnail in self._album.read({entry.id: entry.group for entry in reversed(stored.events)}):
+                self._site.history.events.thumbnails.add(thumbnail)
         server.start(create_app(self._site, self._password, server.in_use))
         self._server = server
         log.info("The page is at %s", self._web.link())
@@ -86,6 +92,9 @@ class WebOutput(Output):
         now = self._site.ticked = time.monotonic()
         self._rejected_at = {reason: at for reason, at in self._rejected_at.items() if now - at < SPELL_S}
         if self._journal:
+            if now - self._expired_at > STORE_S:
+                self._expired_at = now
+                self._later(self._expire_thumbnails)
             self._later(self._store_if_due)
 
     def stop(self) -> None:
@@ -106,6 +115,12 @@ class WebOutput(Output):
 
         self._later(apply)
 
+    def _expire_thumbnails(self) -> None:
+        """No picture stays on the disk for longer than a clip may."""
+        history, oldest = self._site.history, time.time() - 86400 * self._site.settings.recording.max_days
+        if history.events.thumbnails.forget(one.id for one in history.record().events if one.time < oldest):
+            self._remember(lambda: True)
+
     def _store_if_due(self) -> None:
         if not self._journal:
             return
@@ -117,5 +132,11 @@ class WebOutput(Output):
             self._store()
 
     def _store(self, *, whole: bool = False) -> None:
+        def write(journal: Journal) -> None:
+            journal.write(record, whole=whole)
+            # The lesser ones change all day, so they wait for a stop, to spare the SD card.
+            self._album.write(thumbnails, list(THUMBNAILS) if whole else ["alerts"])
+
         if self._journal:
-            self._disk.submit(partial(self._journal.write, self._site.history.record(), whole=whole))
+            record, thumbnails = self._site.history.record(), self._site.history.events.thumbnails.all
+            self._disk.submit(partial(write, self._journal))

@@ -1,6 +1,7 @@
 // Requests to the daemon. Addresses are relative, so that a proxy may serve the page under any path.
 
 import { toast } from "./dialogs.js";
+import { refusalWords } from "./reasons.js";
 
 const READING_MS = 10000;
 
@@ -15,7 +16,7 @@ export async function request(method, path, body) {
   });
   if (response.status === 401) location.reload();
   const answer = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(answer?.error ?? response.statusText);
+  if (!response.ok) throw new Error(refusalWords(answer?.error ?? response.statusText));
   if (!answer) throw new Error("The camera's answer broke off.");
   if (answer.warning) toast(answer.warning, { bad: true });
   return answer;

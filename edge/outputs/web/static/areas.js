@@ -2,7 +2,7 @@
 
 import { $, button, element, redraw, redrawEach } from "./dom.js";
 import { editor } from "./editor.js";
-import { liveZone, store, watch } from "./store.js";
+import { areaSettings, liveZone, store, watch } from "./store.js";
 import { showTab } from "./tabs.js";
 import { tuneZone } from "./tuning.js";
 import { KINDS, capital, othersIn, zoneName, zoneState } from "./words.js";
@@ -10,6 +10,7 @@ import { KINDS, capital, othersIn, zoneName, zoneState } from "./words.js";
 function describe(kind, name) {
   const selected = editor.isSelected({ kind, name });
   if (kind !== "zones") return { kind, name, selected, word: capital(KINDS[kind]), tone: kind };
+  if (areaSettings({ kind, name })?.enabled === false) return { kind, name, selected, word: "Off", tone: "unknown" };
   const zone = liveZone(name);
   const { word, tone } = zoneState(zone);
   const words = [word, ...othersIn(zone), zone?.available && !zone.visible && "out of view"];

@@ -7,17 +7,32 @@ import { KINDS } from "./words.js";
 
 let queue = Promise.resolve();
 
-// `send()` makes the change. Rejects if it fails. Changes take turns, so that each knows what it replaced.
-export function save(send, done) {
-  const saving = queue.then(async () => {
+// Changes take turns, so that each knows what it replaced.
+function inTurn(change) {
+  const outcome = queue.then(change);
+  queue = outcome.catch(() => {});
+  return outcome;
+}
+
+// `send()` makes the change. Rejects if it fails.
+export const save = (send, done) =>
+  inTurn(async () => {
     const before = await changeable();
     const { warning } = await send();
-    const undo = difference(await changeable(), before);
-    const action = undo && { label: "Undo", run: () => attempt(configure(undo), "Undone") };
+    const after = await changeable();
+    const run = () => attempt(inTurn(() => undo(before, after)), "Undone");
+    const action = difference(after, before) && { label: "Undo", run };
     toast(warning ? `${done}. ${warning}` : done, { bad: Boolean(warning), action });
   });
-  queue = saving.catch(() => {});
-  return saving;
+
+// Over a later change to the same thing, from here or elsewhere, it could bring back half of a zone.
+async function undo(before, after) {
+  const patch = difference(after, before);
+  const since = difference(after, await changeable()) ?? {};
+  const clashes = ([section, table]) =>
+    Object.keys(table ?? {}).some((name) => table[name] !== undefined && entry(since[section], name) !== undefined);
+  if (Object.entries(patch).some(clashes)) throw new Error("That has been changed again since, so it cannot be undone.");
+  return configure(patch);
 }
 
 async function changeable() {

@@ -8,7 +8,7 @@ let toastTimer;
 export function toast(text, { bad = false, action } = {}) {
   const node = $("toast");
   const hide = () => (node.hidden = true);
-  node.replaceChildren(text);
+  node.replaceChildren(element("span", {}, text));
   if (action) node.append(button(action.label, () => hide() && action.run()));
   Object.assign(node, { hidden: false, className: bad ? "bad" : "" });
   clearTimeout(toastTimer);

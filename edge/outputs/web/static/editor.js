@@ -5,7 +5,7 @@ import { save } from "./changes.js";
 import { ask, confirmThat } from "./dialogs.js";
 import { element } from "./dom.js";
 import { areaSettings, store, update, watch } from "./store.js";
-import { KINDS } from "./words.js";
+import { KINDS, isReserved } from "./words.js";
 
 const EXAMPLES = { zones: "sofa", lines: "door", ignore: "television", privacy: "neighbour's window", presets: "door" };
 const ON_DELETING = {
@@ -14,6 +14,8 @@ const ON_DELETING = {
   ignore: "Whatever moves there will be detected again.",
   privacy: "That part of the scene will show in pictures again.",
 };
+
+const HIDES_THE_PAST = "Older clips and thumbnails are hidden for as long as this area stays, since they show that place.";
 
 export const editor = {
   selected: null, // {kind, name}
@@ -60,11 +62,16 @@ export const editor = {
     const choice = element("label", {}, fixed, " Keep it in place on the picture when the camera turns");
     const saved = await ask({
       title: `Name the ${KINDS[kind]}`,
-      content: [name, ["ignore", "privacy"].includes(kind) && !store.shown.onPanorama && choice],
+      content: [
+        name,
+        ["ignore", "privacy"].includes(kind) && !store.shown.onPanorama && choice,
+        kind === "privacy" && element("p", { className: "faint" }, HIDES_THE_PAST),
+      ],
       verb: "Save",
       submit: () => draw({ kind, name: unused(kind, name), sheet, corners, fixed: fixed.checked }),
     });
-    if (saved) this.cancel();
+    if (saved || !this.drawing) this.cancel();
+    else this.begin(kind);
   },
 
   async commit() {
@@ -97,7 +104,10 @@ export const editor = {
   },
 };
 
-const draw = (drawing) => save(() => request("POST", "areas", drawing), `Saved ${drawing.name}`);
+function draw(drawing) {
+  const note = drawing.kind === "privacy" && store.recording?.clips.length ? ". Older clips are now hidden" : "";
+  return save(() => request("POST", "areas", drawing), `Saved ${drawing.name}${note}`);
+}
 
 export const nameField = (kind, value = "") =>
   element("input", {
@@ -113,6 +123,7 @@ export const nameField = (kind, value = "") =>
 function unused(kind, field) {
   const name = field.value.trim();
   if (areaSettings({ kind, name })) throw new Error(`The name ${name} is taken.`);
+  if (kind === "zones" && isReserved(name)) throw new Error(`The name ${name} stands for all that the camera sees.`);
   return name;
 }
 

@@ -1,7 +1,8 @@
 // The latest events, each with its picture and its reason.
 
-import { clipAt, play } from "./clips.js";
+import { clipOf, play } from "./clips.js";
 import { $, button, element, percent, redrawEach } from "./dom.js";
+import { reasonWords } from "./reasons.js";
 import { store, watch } from "./store.js";
 import { duration, moment, trackWords } from "./words.js";
 
@@ -57,12 +58,17 @@ function row(event) {
     "div",
     { className: "words" },
     element("h3", {}, element("span", { className: "dot" }), heading + place),
-    element("p", {}, event.reason),
+    element("p", {}, reasonWords(event.reason)),
     event.tracks && element("p", { className: "faint" }, event.tracks.map(trackWords).join(" · ")),
     element("p", { className: "faint" }, event.when + lasted),
   );
   const clip = event.clip && button("Play", () => play(event.clip, event.second));
   return element("li", { className: `entry ${tone}` }, event.pictured && thumbnail(event), words, clip);
+}
+
+function whyEmpty(events) {
+  if (!$("groups").querySelector(":checked")) return "Choose above which events to show.";
+  return events.length ? "There are only events of other kinds. Choose them above." : "Nothing has happened yet.";
 }
 
 function draw() {
@@ -76,9 +82,9 @@ function draw() {
       second: Math.floor(time),
       when: moment(time),
       pictured: pictured.includes(event.id),
-      clip: clipAt(time),
+      clip: clipOf(event.clip, time),
     }));
-  redrawEach($("event-list"), rows.length ? rows : [{ empty: "Nothing has happened yet." }], row);
+  redrawEach($("event-list"), rows.length ? rows : [{ empty: whyEmpty(events) }], row);
 }
 
 $("groups").onchange = draw;

@@ -33,6 +33,17 @@ const covers = ({ kind, outline }, point) =>
 
 const withCorner = (corners, index) => (point) => corners.map((corner, at) => (at === index ? point : corner));
 
+// On a small shape the handles give way, or a finger could never take hold of the whole.
+function handleReach({ kind, corners, outline }, point) {
+  if (kind === "lines") return nearest([middles(corners)[0], ...corners], point, Infinity) ? reach : 0;
+  if (!contains(outline, point)) return reach;
+  const extent = (axis) => {
+    const values = corners.map((corner) => inPixels(corner)[axis]);
+    return Math.max(...values) - Math.min(...values);
+  };
+  return Math.min(reach, extent(0) / 4, extent(1) / 4);
+}
+
 // What a press here takes hold of. `follow(point)` gives the corners for each place it is dragged to.
 function grip(point) {
   if (editor.drawing) {
@@ -44,9 +55,10 @@ function grip(point) {
   }
   for (const area of store.shown?.areas.filter((one) => editor.isSelected(one)) ?? []) {
     const { corners } = area;
-    const corner = nearest(corners, point);
+    const within = handleReach(area, point);
+    const corner = nearest(corners, point, within);
     if (corner >= 0) return { corners, corner, follow: withCorner(corners, corner) };
-    const side = nearest(middles(corners), point, 0.7 * reach) + 1;
+    const side = nearest(middles(corners), point, 0.7 * within) + 1;
     if (side && area.kind !== "lines") return { follow: (to) => [...corners.slice(0, side), to, ...corners.slice(side)] };
     if (covers(area, point)) return { follow: (to) => moved(corners, point, to) };
   }

@@ -4,8 +4,24 @@ import { element } from "./dom.js";
 
 const NOTCHES = 200;
 const SLIDE_PX = 10;
+const SETTLE_MS = 300;
 
-export function numberControl(declaration, label, change) {
+let keyIsDown = false;
+addEventListener("keydown", ({ key }) => (keyIsDown = /^(Arrow|Page)/.test(key)));
+for (const name of ["keyup", "blur"]) addEventListener(name, () => (keyIsDown = false));
+
+// A held key, or a run of presses, is one change: one request, and one thing to undo.
+function onceSettled(change) {
+  let timer;
+  const later = (value) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => (keyIsDown ? later(value) : change(value)), SETTLE_MS);
+  };
+  return later;
+}
+
+export function numberControl(declaration, label, save) {
+  const change = onceSettled(save);
   const { field, fill } = numberField(declaration, change);
   if (declaration.minimum === null || declaration.maximum === null) return { field, show: fill };
   const { below, place } = slider(declaration, label, fill, change);

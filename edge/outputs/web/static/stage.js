@@ -28,6 +28,10 @@ export function show(message, bitmaps) {
     paint(picture, layer("mask") && passing.mask);
     update({ shown: { ...sheet, onPanorama } });
   }
+  if (message.paused) {
+    if (editor.draft) editor.cancel();
+    canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
+  }
   const blank = !message.view || (message.withheld && !editor.draft);
   curtain(blank ? excuse(message) : "");
   for (const bitmap of Object.values(passing)) bitmap.close();
@@ -47,7 +51,8 @@ function paint(picture, mask) {
   if (mask) context.drawImage(mask, 0, 0, canvas.width, canvas.height);
 }
 
-function excuse({ state, withheld }) {
+function excuse({ state, withheld, paused }) {
+  if (paused) return "Pictures are paused. Detection goes on.";
   if (withheld) return "Hidden until the camera knows where its privacy areas are.";
   if (state.camera === "stuck") return "Detection is stuck, so nothing is known of the room.";
   return state.camera === "lost" ? "The camera sends no picture. Trying again…" : "Starting…";

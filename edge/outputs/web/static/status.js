@@ -1,5 +1,6 @@
 // The heading: the camera's name, how it is doing, and whatever is wrong.
 
+import { attempt, request } from "./api.js";
 import { $, element, redraw } from "./dom.js";
 import { liveZone, store, watch } from "./store.js";
 import { capital, othersIn, zoneState } from "./words.js";
@@ -12,6 +13,7 @@ function pills() {
   if (camera !== "ok") return [camera ? { word: "No camera", tone: "bad" } : { word: "Starting", tone: "unknown" }];
   return [
     store.device?.settings.detector.enabled === false && { word: "Detection off", tone: "motion" },
+    store.live.paused && { word: "Pictures paused", tone: "privacy" },
     tamper && { word: "Tampered with", tone: "bad" },
     dark && { word: "Too dark", tone: "motion" },
     head === "jammed" && { word: "Head jammed", tone: "bad" },
@@ -42,11 +44,14 @@ watch(["live", "connected"], () => {
   // Without a picture nobody can vouch for the zones, and the same command then uncovers the view.
   const checking = store.connected && store.live.state.tracking === "check_zones";
   $("check-zones").hidden = !(checking && store.live.view && !store.live.withheld);
-  $("check-privacy").hidden = !(checking && store.live.withheld);
+  $("check-privacy").hidden = !(checking && store.live.withheld && !store.live.paused);
 });
 
 watch(["device"], () => {
   $("name").textContent = store.device.name;
   $("version").textContent = `edgewatch ${store.device.version}`;
   document.title = `${store.device.name} · edgewatch`;
+  $("sign-out").hidden = !store.device.signed_in;
 });
+
+$("sign-out").onclick = async () => (await attempt(request("DELETE", "session"))) && location.reload();

@@ -12,7 +12,10 @@ export const store = {
 
 const changes = new EventTarget();
 
+let formerDevice = null;
+
 export function update(values) {
+  if (values.device) formerDevice = store.device;
   Object.assign(store, values);
   for (const name of Object.keys(values)) changes.dispatchEvent(new Event(name));
 }
@@ -25,6 +28,14 @@ export function watch(names, listener) {
 export const entry = (table, name) => (table && Object.hasOwn(table, name) ? table[name] : undefined);
 
 export const areaSettings = ({ kind, name }) => entry(store.device?.settings[kind], name);
+
+// The name that an area has now, after the latest change of the settings. None if it was deleted.
+export function presentName({ kind, name }) {
+  if (areaSettings({ kind, name })) return name;
+  const [before, after] = [formerDevice, store.device].map((device) => device?.settings[kind] ?? {});
+  const same = (other) => JSON.stringify(after[other]) === JSON.stringify(entry(before, name));
+  return Object.keys(after).find((other) => !entry(before, other) && same(other));
+}
 
 export const zoneNames = () => ["all", ...Object.keys(store.device?.settings.zones ?? {})];
 

@@ -4,19 +4,17 @@ import { attempt, configure, request } from "./api.js";
 import { save } from "./changes.js";
 import { confirmThat } from "./dialogs.js";
 import { $, button, element, redraw } from "./dom.js";
+import { editor } from "./editor.js";
 import { numberControl } from "./numbers.js";
-import { areaSettings, store, watch, zoneNames } from "./store.js";
-import { capital } from "./words.js";
+import { areaSettings, presentName, store, watch, zoneNames } from "./store.js";
+import { settingName, zoneName } from "./words.js";
 
-const LABELS = { "detector.enabled": "Detection", "head.mode": "Head" };
 let refreshers = [];
+let followed;
 
 const zone = () => ($("scope").value === "all" ? null : $("scope").value);
 
-export function tuneZone(name) {
-  $("scope").value = name;
-  draw();
-}
+export const tuneZone = (name) => draw(name);
 
 // Each control gives its field, anything that goes below it, and a way to show a value.
 function switchControl(_declaration, _label, change) {
@@ -38,15 +36,15 @@ const CONTROLS = { number: numberControl, integer: numberControl, switch: switch
 const inWords = (value) => (value === true ? "on" : value === false ? "off" : `${value ?? "the default"}`);
 
 function control(declaration) {
-  const [section, key] = declaration.key;
-  const id = `${section}.${key}`;
-  const label = LABELS[id] ?? capital(key.replace(/_s$/, "").replaceAll("_", " "));
-  const own = () => (zone() ? areaSettings({ kind: "zones", name: zone() })?.[key] : undefined);
+  const [section, key, scope] = [declaration.key[0], declaration.key.at(-1), zone()];
+  const id = declaration.key.join(".");
+  const label = settingName(id);
+  const own = () => (scope ? areaSettings({ kind: "zones", name: scope })?.[key] : undefined);
   const value = () => own() ?? store.device.settings[section][key];
   const change = async (wanted) => {
-    const patch = zone() ? { zones: { [zone()]: { [key]: wanted } } } : { [section]: { [key]: wanted } };
-    const done = `Saved ${label}${zone() ? ` in ${zone()}` : ""}: ${inWords(wanted)}`;
-    original ??= zone() ? own() : value();
+    const patch = scope ? { zones: { [scope]: { [key]: wanted } } } : { [section]: { [key]: wanted } };
+    const done = `Saved ${label}${scope ? ` in ${scope}` : ""}: ${inWords(wanted)}`;
+    original ??= scope ? own() : value();
     if (!(await attempt(save(() => configure(patch), done))) || wanted === null) show(value());
   };
   const { field, below, show } = CONTROLS[declaration.kind](declaration, label, change);
@@ -58,7 +56,7 @@ function control(declaration) {
   refreshers.push(() => {
     // A change to another setting must not undo what is being typed into this one.
     if (shown !== value()) show((shown = value()));
-    inherit.hidden = own() === undefined;
+    inherit.hidden = own() === undefined || section === "zones";
     back.hidden = original === undefined || original === value();
     redraw(back, inWords(original), (words) => [`Back to ${words}`]);
   });
@@ -74,12 +72,14 @@ function control(declaration) {
   );
 }
 
-function draw() {
-  const chosen = $("scope").value;
+function draw(chosen = zone() && presentName({ kind: "zones", name: zone() })) {
   const names = zoneNames();
-  redraw($("scope"), names, () => names.map((name) => new Option(name === "all" ? "every zone" : name, name)));
-  $("scope").value = names.includes(chosen) ? chosen : "all";
-  const offered = store.device.declarations.filter(({ key, kind }) => kind in CONTROLS && (!zone() || key[0] === "occupancy"));
+  redraw($("scope"), names, () => names.map((name) => new Option(name === "all" ? "every zone" : zoneName(name), name)));
+  $("scope").value = chosen || "all";
+  $("reset").textContent = zone() ? "Reset this zone" : "Reset tuning";
+  const { declarations, zone_switch } = store.device;
+  const inScope = zone() ? [zone_switch, ...declarations.filter(({ key }) => key[0] === "occupancy")] : declarations;
+  const offered = inScope.filter(({ kind }) => kind in CONTROLS);
   redraw($("controls"), [zone(), offered], () => {
     refreshers = [];
     return offered.map(control);
@@ -89,10 +89,22 @@ function draw() {
 
 for (const node of document.querySelectorAll("[data-command]")) {
   const { command, done, ask } = node.dataset;
-  const send = () => request("POST", `commands/${command}`);
-  const run = () => (command === "reset_tuning" ? attempt(save(send, done)) : attempt(send(), done));
+  const run = () => attempt(request("POST", `commands/${command}`), done);
   node.onclick = ask ? () => confirmThat(node.textContent, node.textContent, ask, run) : run;
 }
 
-$("scope").onchange = draw;
+$("reset").onclick = () => {
+  const [scope, verb] = [zone(), $("reset").textContent];
+  const send = () => request("POST", "commands/reset_tuning", scope ? { zone: scope } : {});
+  const what = scope ? `The rules of ${scope} go` : "The rules of every zone go";
+  const submit = () => attempt(save(send, scope ? `Reset ${scope}` : "Tuning reset"));
+  confirmThat(verb, verb, `${what} back to the configuration file's. Zones, lines and areas stay.`, submit);
+};
+
+$("scope").onchange = () => draw();
 watch(["device"], draw);
+watch(["editing"], () => {
+  const name = editor.selected?.kind === "zones" ? editor.selected.name : undefined;
+  if (name && name !== followed) tuneZone(name);
+  followed = name;
+});

@@ -4,7 +4,18 @@ export const KINDS = { zones: "zone", lines: "line", ignore: "ignored area", pri
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const zoneName = (name) => (name === "all" ? "Whole view" : name);
+// What the page itself calls the zone `all`. It refuses these names, but a file or MQTT may give one to a zone.
+export const isReserved = (name) => /^(all|whole\s+view|every\s+zone)$/i.test(name);
+
+export const zoneName = (name) => (name === "all" ? "Whole view" : isReserved(name) ? `“${name}” (a zone)` : name);
+
+const SETTINGS = { "detector.enabled": "Detection", "head.mode": "Head", "pictures.paused": "Pause pictures" };
+
+// From a dotted key.
+export function settingName(key) {
+  if (/^zones\..*\.enabled$/.test(key)) return "Detection";
+  return SETTINGS[key] ?? capital(key.split(".").at(-1).replace(/_s$/, "").replaceAll("_", " "));
+}
 
 // A word for a zone's state, and the class that colours it.
 export function zoneState(zone) {
