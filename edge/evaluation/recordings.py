@@ -13,6 +13,7 @@ from edge.evaluation.spans import Tally, score
 from edge.frame import Frame
 from edge.occupancy.events import Event, Report
 from edge.pipeline.pipeline import Pipeline
+from edge.replay.recognition import replay_pipeline
 from edge.settings.load import load_settings
 from edge.settings.schema import Settings
 
@@ -36,7 +37,7 @@ class LabelledRecording:
         settings, end = self.settings, 0.0
         events: list[Event] = []
         with self._open() as source:
-            for frame, report in watch(source, Pipeline(settings), settings):
+            for frame, report in watch(source, replay_pipeline(settings), settings):
                 events += report.events
                 end = frame.t + 1 / (source.fps or math.inf)
                 on_frame()

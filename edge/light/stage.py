@@ -65,13 +65,13 @@ class Light:
         """How much a dim picture, and its noise, is amplified."""
         self._daylight, self._monitor = Daylight(), ReferenceMonitor()
         self._crept_at = self._refreshed_at = -math.inf
-        self._grey: bool | None = None
+        self.grey: bool | None = None
 
     def relight(self, known: Known, scene: Window, exposure: Exposure, timing: Timing) -> Lit | None:
         """Returns None where many edges change at once, out of stillness. Most such frames are damaged."""
         now, monitor, t = Pyramid.of(scene.picture), self._monitor, timing.t
-        was_grey, self._grey = self._grey, now.grey
-        if era := self._daylight.swap(known, exposure.mean, grey=self._grey):
+        was_grey, self.grey = self.grey, now.grey
+        if era := self._daylight.swap(known, exposure.mean, grey=self.grey):
             self.era, monitor.restored_at, monitor.switched_at = era, t, t
         reseed, fresh = self._welcome(known, scene)
         reseed = scene.seen if era else reseed
@@ -80,7 +80,7 @@ class Light:
             known.field[0], known.field[1:] = math.log(exposure.boost), 0
         free = mask_of((valid == 255) & (cell_means(scene.held) == 0))
         changed, jumped = fit(now, known, valid, free, warped=scene.warped)
-        if (jumped or was_grey != self._grey) and not starting:
+        if (jumped or was_grey != self.grey) and not starting:
             monitor.switched_at = t
         upset = cv2.countNonZero(changed & free) / max(cv2.countNonZero(free), 1)
         if reseed is None and scene.still and monitor.glitch(upset, timing):
@@ -168,7 +168,7 @@ class Light:
         known.field[0], known.field[1:] = math.log(boost), 0
         picture = relit(scene.picture, known.field)
         reference.take(picture, seen & ~kept, known.reference)
-        if self._grey:
+        if self.grey:
             np.copyto(known.reference[1:], picture[1:], where=seen != 0)
         known.eras[seen != 0] = self.era
         return picture

@@ -12,6 +12,8 @@ from edge.light.edges import CELL
 from edge.pantilt.registration import RegisteredFrame, Registration
 from edge.settings.schema import Settings
 from edge.tracking.boxes import Rect
+from edge.tracking.states import Visibility
+from edge.tracking.template import Template
 from edge.tracking.track import Track
 
 _ENTER = 0.3
@@ -52,9 +54,10 @@ class Layout:
 
     def zones_of(self, track: Track, was_in: Collection[str]) -> Collection[str]:
         """The zones that a track is in. Out of sight it stays where it was."""
-        template = track.footprint(track.box) if self._zones and track.seen else None
-        if template is None:
+        if not self._zones or track.state.visibility not in (Visibility.SEEN, Visibility.BLENDED):
             return was_in
+        template = track.footprint(track.box) if not track.journey.haunted else None
+        template = template or Template.filling(track.box)
         zones = self._zone_cells()
         where, shape = template.within(*zones.shape[1:])
         rows = np.count_nonzero(zones[(slice(None), *where)] & shape, axis=2)

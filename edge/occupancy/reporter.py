@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from edge.light.health import CameraHealth
+from edge.occupancy.admission import TOO_BRIEF, TOO_SMALL, Recognition
 from edge.occupancy.events import Box, Event, EventType, Rejection, Report, TrackView
 from edge.occupancy.layout import Layout
 from edge.occupancy.lines import LineWatch
-from edge.occupancy.zones import ALL, TOO_BRIEF, TOO_SMALL, ZoneWatch
+from edge.occupancy.zones import ALL, ZoneWatch
 from edge.pantilt.registered import RegisteredFrame, Tracking
 from edge.pantilt.view import View
 from edge.settings.areas import Outline
 from edge.settings.schema import Settings
+from edge.tracking.belief import CERTAIN
 from edge.tracking.boxes import Rect
 from edge.tracking.stage import Needs
 from edge.tracking.track import Track
@@ -32,6 +34,7 @@ class Reporter:
         self._tracking: Tracking = "ok"
         self._clearing: str | None = None
         self._view_area = 0.0
+        self.recognition = Recognition.NONE
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -55,7 +58,7 @@ class Reporter:
     def needs(self) -> Needs:
         zones, counted = self.zones.values(), defaultdict(list)
         for zone in zones:
-            for track in zone.occupants:
+            for track in (*zone.occupants, *zone.others):
                 counted[track.id].append(zone.name)
         return Needs(
             dict(counted),
@@ -66,8 +69,8 @@ class Reporter:
     def explain(self, track: Track, box: Box | None, t: float) -> Iterator[Rejection]:
         """Why a track that has ended never counted. Specks that never moved are not worth a word."""
         zone = next((zone for zone in reversed(self.zones.values()) if track in zone.inside), self.zones[ALL])
-        reason = zone.objection(track, self._view_area) or TOO_BRIEF
-        if box and (reason != TOO_SMALL or track.belief.came[0] > -2):
+        reason = zone.objection(track, self._view_area, self.recognition) or TOO_BRIEF
+        if box and (reason != TOO_SMALL or track.belief.past > -CERTAIN):
             yield Rejection(t, reason, box, self._view_of(track, box))
 
     def report(
@@ -97,11 +100,13 @@ class Reporter:
                 events += zone.clear(self._clearing, t)
             if name in self._off:
                 events += zone.clear("the zone was switched off", t)
-                zone.admit([], self._view_area)
+                zone.admit([], self._view_area, self.recognition)
             elif placed or name == ALL:
                 events += zone.see(layout.visible.get(name, True), t)
                 zone.admit(
-                    [track for track in tracks if name == ALL or name in homes[track]], self._view_area
+                    [track for track in tracks if name == ALL or name in homes[track]],
+                    self._view_area,
+                    self.recognition,
                 )
                 events += zone.update(t, show) if self._enabled else ()
             else:
@@ -111,7 +116,10 @@ class Reporter:
         if self.lines and placed:
             events += self._crossings(tracks, views, registered.view, t)
         states = {
-            name: zone.state(self._enabled and name not in self._off and (placed or name == ALL))
+            name: zone.state(
+                self.recognition,
+                available=self._enabled and name not in self._off and (placed or name == ALL),
+            )
             for name, zone in self.zones.items()
         }
         return Report(
@@ -132,7 +140,9 @@ class Reporter:
 
     def _view_of(self, track: Track, box: Box) -> TrackView:
         counted = any(track in zone.occupants for zone in self.zones.values())
-        return TrackView(track.id, box, counted, track.still_s, track.size / self._view_area)
+        return TrackView(
+            track.id, box, counted, track.still_s, track.size / self._view_area, track.belief.votes.label
+        )
 
     def _crossings(
         self, tracks: Sequence[Track], views: Iterable[TrackView], view: View, t: float

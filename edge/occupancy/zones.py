@@ -4,21 +4,23 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from edge.occupancy import admission
+from edge.occupancy.admission import EXCLUSIONS, LIMITS, Recognition
 from edge.occupancy.events import ANOTHER, STILL_THERE, Event, EventType, TrackView, ZoneState
 from edge.settings.detection import Occupancy
-from edge.tracking.belief import PER_DOUBLING, SURE
 from edge.tracking.journey import BODY
 from edge.tracking.states import Visibility
 from edge.tracking.track import COAST_S, Track
 
 ALL = "all"
-TOO_SMALL = "smaller than min_size"
-TOO_BRIEF = "gone before confirm_after_s"
 Show = Callable[[Iterable[Track]], tuple[TrackView, ...]]
-_MOTION_STILL_S = 3.0
-_CREDIT, _MOST_CREDIT_S = 20, 300.0
-"""Something that stirs without surely being a person is held this many times as long as it has stirred."""
-_OBJECT_LIMIT_S = 30 * 86400.0
+_KINDS: tuple[EventType, ...] = "animal", "vehicle"
+_LEFT = "the occupant left"
+_REASONS = {
+    "motion": ("an occupant moved", "nothing has moved"),
+    "animal": ("an animal was recognised", "the animal left"),
+    "vehicle": ("a vehicle was recognised", "the vehicle left"),
+}
 _STEADY_S = 1.5
 """How long a new count must hold."""
 
@@ -45,25 +47,31 @@ class Latch:
 class ZoneWatch:
     def __init__(self, name: str, rules: Occupancy) -> None:
         self.name, self.rules = name, rules
-        self.occupancy, self.motion = Latch(), Latch()
+        self._latches: dict[EventType, Latch] = {kind: Latch() for kind in ("occupancy", "motion", *_KINDS)}
+        self.occupancy, self.motion = self._latches["occupancy"], self._latches["motion"]
         self.visible, self.count = True, 0
         self.inside: list[Track] = []
         self.occupants: list[Track] = []
         self.present: list[Track] = []
         """The occupants, less those who are missing or have yet to be checked."""
+        self.others: list[Track] = []
+        """Those that have been recognised, and would count but for their label."""
         self._restored: set[Track] = set()
         self._recount = 0, 0.0
         """The way in which the count seems to be wrong, and since when."""
-        self._why_empty = "the occupant left"
+        self._why_empty = _LEFT
 
     @property
     def on(self) -> bool:
-        return self.occupancy.on or self.motion.on
+        return any(latch.on for latch in self._latches.values())
 
-    def state(self, available: bool) -> ZoneState:
-        checking = bool(self._restored) and not self.occupancy.on
+    def state(self, recognition: Recognition, *, available: bool) -> ZoneState:
+        available = available and (self.occupancy.on or not self._restored)
+        animal, vehicle = (
+            None if recognition is Recognition.NONE else self._latches[kind].on for kind in _KINDS
+        )
         return ZoneState(
-            self.occupancy.on, self.motion.on, self.visible, available and not checking, self.count
+            self.occupancy.on, self.motion.on, self.visible, available, self.count, animal, vehicle
         )
 
     def restore(self, track: Track) -> None:
@@ -71,27 +79,10 @@ class ZoneWatch:
         self.inside, self.occupants = [*self.inside, track], [*self.occupants, track]
         self._restored.add(track)
 
-    def objection(self, track: Track, view_area: float) -> str | None:
-        """Why the track does not count, or None if it does. An occupant may shrink, as in sitting down."""
-        rules, admitted = self.rules, track in self.occupants
-        if not admitted and track.size < rules.min_size * view_area:
-            return TOO_SMALL
-        if track.size > rules.max_size * view_area:
-            return "larger than max_size"
-        if not admitted and track.journey.solid_s < rules.confirm_after_s - 1e-6:
-            return TOO_BRIEF
-        bar = PER_DOUBLING * ((50 - rules.sensitivity) / 25 - admitted)
-        if track.belief.mover < bar and not (rules.mode == "objects" and track.belief.thing >= 0):
-            return track.belief.objection
-        if track.lasted_s(Visibility.OUT_OF_VIEW) > rules.out_of_view_s:
-            return "out of view for longer than out_of_view_s"
-        if (limit_s := self._still_limit_s(track, view_area)) < track.still_s:
-            return (
-                "still for longer than still_limit_s"
-                if limit_s == rules.still_limit_s
-                else "it stopped moving"
-            )
-        return None
+    def objection(self, track: Track, view_area: float, recognition: Recognition) -> str | None:
+        admitted = track in self.occupants
+        why = admission.objection(track, self.rules, view_area, admitted=admitted or track in self.others)
+        return why or admission.exclusion(track, self.rules, recognition, admitted=admitted)
 
     def change_rules(self, rules: Occupancy, view_area: float) -> None:
         if rules.min_size != self.rules.min_size:
@@ -100,7 +91,7 @@ class ZoneWatch:
 
     def clear(self, reason: str, t: float) -> Iterator[Event]:
         self._restored = set()
-        for kind, latch in self._latches():
+        for kind, latch in self._latches.items():
             if latch.update(False, t, 0):
                 yield Event(kind, "off", t, self.name, reason, lasted_s=t - latch.since)
         yield from self._set_count(0, t, reason, ())
@@ -115,31 +106,44 @@ class ZoneWatch:
             reason = "back in view" if visible else "the camera looks elsewhere"
             yield Event("visible", "on" if visible else "off", t, self.name, reason)
 
-    def admit(self, inside: list[Track], view_area: float) -> None:
-        objections = {track: self.objection(track, view_area) for track in inside}
+    def admit(self, inside: list[Track], view_area: float, recognition: Recognition) -> None:
+        objections = {track: self.objection(track, view_area, recognition) for track in inside}
         occupants = [track for track, objection in objections.items() if objection is None]
         if self.occupants and not occupants:
-            self._why_empty = objections.get(self.occupants[-1]) or "the occupant left"
+            why = objections.get(self.occupants[-1])
+            self._why_empty = why if why in (*LIMITS, *EXCLUSIONS) else _LEFT
+        self.others = [
+            track
+            for track, why in objections.items()
+            if why in EXCLUSIONS and track.belief.votes.label in _KINDS
+        ]
         self.inside, self.occupants = inside, occupants
         self.present = [track for track in occupants if self._is_present(track)]
 
     def update(self, t: float, show: Show) -> Iterator[Event]:
-        occupants, present = self.occupants, self.present
-        movers = [track for track in present if track.moving]
-        delays = self.rules.clear_after_s, self.rules.motion_clear_after_s
-        for (kind, latch), cause, delay_s in zip(self._latches(), (present, movers), delays, strict=True):
-            # The delay runs from when an occupant was last seen, but a short gap never ends it.
-            waiting = kind == "occupancy" and occupants and not present
-            if waiting or not latch.update(bool(cause), t, delay_s):
-                continue
-            if latch.on:
-                reason = self._why_on(cause[0]) if kind == "occupancy" else "an occupant moved"
-                yield Event(kind, "on", t, self.name, reason, show(cause), cause[0].journey.solid_s)
-            else:
-                reason = self._why_empty if kind == "occupancy" else "nothing has moved"
-                yield Event(kind, "off", t, self.name, reason, lasted_s=t - latch.since)
+        rules, present = self.rules, self.present
+        # The delay runs from when an occupant was last seen, but a short gap never ends it.
+        if present or not self.occupants:
+            yield from self._set("occupancy", present, rules.clear_after_s, t, show)
+        yield from self._set("motion", [k for k in present if k.moving], rules.motion_clear_after_s, t, show)
+        for kind in _KINDS:
+            cause = [track for track in (*present, *self.others) if track.belief.votes.label == kind]
+            yield from self._set(kind, cause, rules.clear_after_s, t, show)
         yield from self._count(present, t, show)
-        self._restored = self._restored.intersection(occupants).difference(present)
+        self._restored = self._restored.intersection(self.occupants).difference(present)
+
+    def _set(
+        self, kind: EventType, cause: list[Track], delay_s: float, t: float, show: Show
+    ) -> Iterator[Event]:
+        latch = self._latches[kind]
+        if not latch.update(bool(cause), t, delay_s):
+            return
+        if latch.on:
+            reason = _REASONS[kind][0] if kind in _REASONS else self._why_on(cause[0])
+            yield Event(kind, "on", t, self.name, reason, show(cause), cause[0].journey.solid_s)
+        else:
+            reason = _REASONS[kind][1] if kind in _REASONS else self._why_empty
+            yield Event(kind, "off", t, self.name, reason, lasted_s=t - latch.since)
 
     def _count(self, present: list[Track], t: float, show: Show) -> Iterator[Event]:
         """The count is above 0 for just as long as the zone is occupied."""
@@ -161,21 +165,11 @@ class ZoneWatch:
         checking = track in self._restored and track.seen and not track.moving and track.calm_s < COAST_S
         return not checking and track.state.visibility is not Visibility.MISSING
 
-    def _still_limit_s(self, track: Track, view_area: float) -> float:
-        if self.rules.mode == "objects":
-            return _OBJECT_LIMIT_S
-        sure = track.belief.came[0] >= SURE and not track.journey.rooted(view_area)
-        credit_s = math.inf if sure else min(_CREDIT * track.journey.active_s, _MOST_CREDIT_S)
-        return min(
-            _MOTION_STILL_S + (credit_s if self.rules.mode == "people" else 0), self.rules.still_limit_s
-        )
-
-    def _latches(self) -> tuple[tuple[EventType, Latch], ...]:
-        return ("occupancy", self.occupancy), ("motion", self.motion)
-
     def _why_on(self, track: Track) -> str:
         if track in self._restored:
             return STILL_THERE
+        if track.state.visibility is Visibility.BLENDED:
+            return "someone was recognised who was there already"
         if track.journey.found > 0.5:
             return "something new was there when the camera looked again"
         return "something moved in" if track.journey.travel else "something was put there"

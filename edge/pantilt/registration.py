@@ -191,6 +191,12 @@ class Registration:
             positions = warp.lens.positions(warp.projection.rays(positions), warp.pose)
         return positions / warp.lens.size
 
+    def from_fractions(self, fractions: Points) -> Points:
+        """Take fractions of the present view to mosaic positions."""
+        warp = self._window.warp
+        positions: Points = fractions * warp.lens.size
+        return positions if warp.identity else warp.projection.positions(warp.lens.rays(positions, warp.pose))
+
     def to_window(self, positions: Points) -> Points:
         """Take mosaic positions to the window's pixels, the short way round a full turn."""
         rect, turn = self._window.mosaic.rect, self._window.projection.turn

@@ -1,5 +1,6 @@
 """The full analysis of one frame. The only place that knows the order of the stages."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +26,15 @@ _SMEARING_SPEED = 100
 """In pixels a second. A picture smeared by a faster turn is looked at, but nothing is learned from it."""
 
 
-def analyse(stages: Stages, reporter: Reporter, frame: Frame, timing: Timing, *, raining: bool) -> Report:
+def analyse(
+    stages: Stages,
+    reporter: Reporter,
+    frame: Frame,
+    timing: Timing,
+    advise: Callable[[], None],
+    *,
+    raining: bool,
+) -> Report:
     t, dt, picture = timing.t, timing.dt, stages.reduce.finish(frame)
     # The rain filter blends two frames, and the camera may have turned between them.
     raw = Reducer(*stages.shape)(frame) if raining else None
@@ -44,6 +53,7 @@ def analyse(stages: Stages, reporter: Reporter, frame: Frame, timing: Timing, *,
     rejections = [Rejection(t, "rain or snow")] if raining else []
     if condition is Condition.CLEAR and registered.placed:
         mask = _detect(stages, reporter, registered, exposure, timing, rejections)
+        advise()
     else:
         mask = np.zeros_like(registered.seen)
         stages.tracking.look_away(

@@ -6,6 +6,7 @@ One thread owns a Pipeline; a Report may go to any thread.
 
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from edge.frame import Bytes, Frame
 from edge.kernels.reduce import Reducer
 from edge.light import reference
 from edge.light.health import Condition
+from edge.occupancy.admission import Recognition
 from edge.occupancy.events import Box, Report
 from edge.occupancy.layout import Layout
 from edge.occupancy.reporter import Reporter
@@ -22,6 +24,7 @@ from edge.pantilt import registration
 from edge.pantilt.panorama import Panorama
 from edge.pantilt.pose.commanded import Commanded
 from edge.pipeline import outlook
+from edge.pipeline.adviser import Adviser
 from edge.pipeline.analysis import analyse
 from edge.pipeline.home import Home
 from edge.pipeline.scheduler import Outlook
@@ -43,6 +46,7 @@ class Pipeline:
         self._driver = _driver(settings)
         self.home = Home(settings, self._build)
         self._changes = 0
+        self._adviser: Adviser | None = None
         self.retraced: list[Report] = []
         """The reports of the frames that the last `process` went back for."""
 
@@ -67,7 +71,12 @@ class Pipeline:
             scheduler.glance(luma, stages.light.boost)
         if self._report is None or self._thorough(stages) or scheduler.due(t):
             report = self._report = analyse(
-                stages, self._reporter, frame, scheduler.analyse(t), raining=raining
+                stages,
+                self._reporter,
+                frame,
+                scheduler.analyse(t),
+                partial(self._advise, stages, frame),
+                raining=raining,
             )
             self._expect(stages, t)
         else:
@@ -82,6 +91,16 @@ class Pipeline:
             stages.registration.expect(commanded)
             if attentive:
                 stages.scheduler.wake()
+
+    def consult(self, adviser: Adviser | None) -> None:
+        """From now on, let this recogniser label the tracks."""
+        self._adviser = adviser
+        self._reporter.recognition = Recognition.WORKING if adviser else Recognition.NONE
+
+    def _advise(self, stages: Stages, frame: Frame) -> None:
+        if self._adviser and self._settings.detector.enabled:
+            self._adviser.advise(stages, frame, self._settings)
+            self._reporter.recognition = Recognition.WORKING if self._adviser.working else Recognition.FAILING
 
     def standing(self, t: float) -> Report:
         """The last report, for a frame that is not analysed."""

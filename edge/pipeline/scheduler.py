@@ -61,6 +61,7 @@ class Scheduler:
         self._t: float | None = None
         self._interval, self._busy_s = 0.0, _BUSY_S
         self._alert_until = self._eventful_at = self._stirred_at = -math.inf
+        self._hurried_at = math.inf
         self._harmless: Sequence[Box] = ()
         self._stirring = self._stirred = self._straying = self._widespread = False
 
@@ -72,6 +73,10 @@ class Scheduler:
         """As `alert`, between two frames."""
         self.alert(self._t or 0)
         self.rest_until = -math.inf
+
+    def hurry(self, within_s: float) -> None:
+        """Analyse another frame this soon after the present one."""
+        self._hurried_at = self.analysed_at + within_s
 
     def glance(self, luma: Bytes, boost: float) -> None:
         """Compare a frame with the last one analysed. `boost` is the gain of a dim picture."""
@@ -110,7 +115,7 @@ class Scheduler:
     def analyse(self, t: float) -> Timing:
         dt = max(t - self.analysed_at, 0) if self._analysed.size else 0
         self._analysed, self.analysed_at, self._stirred = self._cells, t, self._stirring
-        self._usual_change = self._change
+        self._usual_change, self._hurried_at = self._change, math.inf
         self._stirred_at = t if self._stirring else self._stirred_at
         return Timing(t, dt, self._interval)
 
@@ -135,7 +140,9 @@ class Scheduler:
     def _next_analysis(self, t: float) -> float:
         idle = t - self._eventful_at > _IDLE_AFTER_S
         busy = self._moving or self._outlook is Outlook.DECIDING
-        return self.analysed_at + (self._busy_s if busy else _IDLE_S if idle else _CALM_S)
+        return min(
+            self.analysed_at + (self._busy_s if busy else _IDLE_S if idle else _CALM_S), self._hurried_at
+        )
 
     def _nearest(self, t: float) -> float:
         """The time from which the next frame is the nearest one to `t`."""

@@ -69,6 +69,12 @@ class Stages:
         held: Bytes = self.registration.planes("held")[0][0]
         return held
 
+    @property
+    def history(self) -> Bytes:
+        """What the window's cells have been doing."""
+        history: Bytes = self.registration.planes("presence")[0]
+        return history
+
     def use(self, driver: Driver) -> None:
         """The new model is seeded from the light stage's reference, so it sees whoever is there."""
         self.driver = driver
@@ -105,6 +111,13 @@ class Stages:
         fractions = self.registration.to_fractions(corners.reshape(-1, 2)).reshape(-1, 4, 2)
         sides = np.hstack([fractions.min(axis=1), fractions.max(axis=1)]).clip(0, 1).tolist()
         return [(x0, y0, x1, y1) if x0 < x1 and y0 < y1 else None for x0, y0, x1, y1 in sides]
+
+    def in_window(self, box: Rect) -> Rect | None:
+        """The other way from `in_view`. None if nothing of the box is in view."""
+        corners = np.clip(box, 0, 1)[_CORNERS]
+        pixels = self.registration.to_window(self.registration.from_fractions(corners))
+        placed = Rect(*pixels.min(axis=0).tolist(), *pixels.max(axis=0).tolist())
+        return placed if min(placed.width, placed.height) >= 1 else None
 
     def remember(self) -> Memory:
         text = stored.write(self.tracks, self.feedback.needs.counted, self._origin)

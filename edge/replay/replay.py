@@ -28,11 +28,11 @@ def replay(
         check_paths(paths, [path for path in (source.path, config) if path])
         # These load numba, which a mistyped name should not have to wait for.
         with lasting():
-            from edge.pipeline.pipeline import Pipeline
             from edge.pipeline.relay import Relay, Seen
             from edge.replay.outputs import OUTPUTS, Masks
+            from edge.replay.recognition import replay_pipeline
 
-        pipeline = Pipeline(settings)
+        pipeline = replay_pipeline(settings)
         timeline = Timeline(
             list(settings.zones), list(settings.lines), as_json=as_json, rejections=rejections
         )

@@ -20,6 +20,7 @@ from edge.frame import Frame
 from edge.occupancy.events import Event, ZoneState
 from edge.outputs.contract import Answer, Moment, Notice, Output, State
 from edge.outputs.wording import is_echo
+from edge.pipeline.adviser import Adviser
 from edge.pipeline.pipeline import Pipeline, Report
 from edge.pipeline.relay import Relay, Seen
 from edge.runtime.footprint import release, settle
@@ -66,13 +67,14 @@ class Daemon:
         memory: Path | None,
         handover: Handover | None = None,
         head: Steering | None = None,
+        adviser: Adviser | None = None,
     ) -> None:
         """It takes what is in `handover`, and leaves its own there when it stops."""
         self._handover = handover or Handover()
         self._custodian = Custodian(folder, memory, feed.live, self._handover)
         self.control = Control(self, local, self._custodian.ledger)
         self._settings = self.control.settings
-        self._feed, self._outputs, self._head = feed, outputs, head
+        self._feed, self._outputs, self._head, self._adviser = feed, outputs, head, adviser
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._running = True
         self._relay = Relay()
@@ -175,7 +177,7 @@ class Daemon:
         if self._settings != self.control.settings:
             self._settings = self.control.settings
             self._tell("settings", self._settings)
-        self._pipeline = self._custodian.pipeline(self._settings)
+        self._pipeline = self._new_pipeline()
         self._meter = Meter()
         self._began = self._last_frame = time.monotonic()
         self._status_at = self._began + FIRST_STATUS_S
@@ -186,6 +188,11 @@ class Daemon:
         if not self._settings.detector.enabled:
             log.warning(_DETECTION_OFF)
         self._tell("ready")
+
+    def _new_pipeline(self) -> Pipeline:
+        pipeline = self._custodian.pipeline(self._settings)
+        pipeline.consult(self._adviser)
+        return pipeline
 
     def _loop(self) -> None:
         tick_at = time.monotonic() + TICK_S
@@ -251,7 +258,7 @@ class Daemon:
             if self._trial:
                 self._conclude(error)
             elif self._custodian.retreat(error):
-                self._pipeline, self._restarted = self._custodian.pipeline(self._settings), True
+                self._pipeline, self._restarted = self._new_pipeline(), True
             else:
                 raise
             return self._process(frame)

@@ -16,11 +16,13 @@ from edge.errors import InputError
 from edge.outputs.contract import Output
 from edge.outputs.printer import Printer
 from edge.runtime.footprint import share_one_heap
+from edge.runtime.worker import Worker
 from edge.service.changes import guard_pictures
 from edge.service.daemon import Daemon
 from edge.service.folder import Lock, check_move, check_new_id, left_behind, note_folder
 from edge.service.handover import Handover
 from edge.service.logs import calm_logging
+from edge.service.recognition import open_adviser
 from edge.service.steering import assemble
 from edge.settings.catalog import secret_files
 from edge.settings.load import read_layers
@@ -32,6 +34,9 @@ LIVE_SECTIONS = {"detector", "occupancy", "zones", "lines", "ignore", "privacy",
 """A reload that changes any other section starts the daemon afresh, within the same process."""
 SETTLE_S = 2
 """A file that changes or removes a privacy area counts once it has stayed the same for this long."""
+
+_LOOKS = Worker("recognition", backlog=1)
+"""One thread serves every daemon of this process in turn. It starts with the first look."""
 
 
 def create_outputs(settings: Settings) -> list[Output]:
@@ -112,7 +117,9 @@ class Service:
         folder = _folder(settings) if self._stores else None
         feed, head = self._feed, self._head = assemble(settings, folder)
         memory = folder and memory_file(settings, folder, feed.live)
-        daemon = Daemon(local, feed, outputs, folder, memory, self._handover, head)
+        daemon = Daemon(
+            local, feed, outputs, folder, memory, self._handover, head, open_adviser(settings, _LOOKS)
+        )
         if folder:
             # Not before the new folder holds what was handed over.
             daemon.post(lambda: note_folder(settings, self._config))
@@ -187,6 +194,8 @@ def _check_restart(old: Settings, new: Settings) -> None:
     """Raises the InputError that would otherwise end the process, once the old daemon has stopped."""
     create_outputs(new)
     assemble(new, None)[0].stop()
+    if new.recognition.model:
+        open_adviser(new, _LOOKS)
     if new.web.enabled:
         from edge.outputs.web.ports import listen
 

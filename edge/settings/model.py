@@ -32,10 +32,15 @@ def without_fetched(settings: Settings) -> Settings:
     return settings.model_copy(update={"recognition": Recognition(enabled=False)})
 
 
+def wanted(settings: Settings) -> bool:
+    """The simulated room's figures are drawings, which the real network need not take for people."""
+    return settings.recognition.enabled and settings.source.url != "simulated"
+
+
 def locate(settings: Settings, service_state: Path | None = None) -> Path | None:
     """The model to use, if any. One that the settings name is returned even if it is missing."""
     if not settings.recognition.enabled:
         return None
     if settings.recognition.model:
         return Path(settings.recognition.model)
-    return fetched(settings, service_state)
+    return fetched(settings, service_state) if wanted(settings) else None

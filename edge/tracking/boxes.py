@@ -18,6 +18,10 @@ class Rect(NamedTuple):
         return self.bottom - self.top
 
     @property
+    def upright(self) -> bool:
+        return self.height > 1.6 * self.width
+
+    @property
     def area(self) -> float:
         return (self.right - self.left) * (self.bottom - self.top)
 

@@ -17,7 +17,7 @@ _MEMORY_S = 1.0
 _BIRTH_S = _MEMORY_S / 2
 _STRIDE = 0.04
 """The travel that says nothing for or against a track, in widths of the picture."""
-_FAR = 0.14
+FAR = 0.14
 """Further than a sitter reaches, or a plant sways."""
 
 
@@ -72,10 +72,6 @@ class Journey:
     def going(self) -> bool:
         return abs(self.heading) > 0.8 * self.path + CELL
 
-    def rooted(self, view_area: float) -> bool:
-        """It stirs where the empty scene has it, as someone does who was there from the start."""
-        return self.haunted and self.reach < _FAR * width(view_area)
-
     def move(self, x: float, y: float) -> None:
         self.start = self.start.shifted(x, y)
         self.centroid = None if self.centroid is None else self.centroid + complex(x, y)
@@ -94,6 +90,9 @@ class Journey:
         elif not box.shared(self.start):
             self.emerged = 0
         self.reach = max(self.reach, self.start.left - box.left, box.right - self.start.right)
+        if abs(now.ghost) > 0.5 and now.pixels > BODY * self.start.area / 2:
+            # Most of it shows as only a body or only a ghost, so it is not stirring on top of itself.
+            self.reach = math.inf
         self.solid_s += dt * (self.age_s > 0 and not now.only_light)
         self.age_s += dt
 
@@ -114,6 +113,7 @@ class Journey:
         doublings = math.log2(max(self.travel / width(view_area) / _STRIDE, 0.25))
         erratic = ramp(abs(self.heading) / (self.path + CELL / 2), 0.8, 0.2)
         thick = ramp(now.thickness, 1, 1.4) * ramp(self.outline, 0.15, 0.35)
+        large = ramp(math.log10(size / view_area), -2.7, -1.1)
         upright = ramp(math.log2(box.height / box.width), -1.5, 1)
         solid = thick * ramp(now.ghost, 0, -0.25)
         return {
@@ -130,11 +130,14 @@ class Journey:
             "solid": thick if self.haunted else solid,
             "turning": frame.turning * (1 - solid),
             "sliver": ramp(max(box.width, box.height) ** 2 / size, 8, 14),
-            "size": 2 * ramp(math.log10(size / view_area), -2.7, -1.1) - 1,
+            "size": 2 * large - 1,
             "upright": 2 * upright - 1,
-            "emerged": ramp(self.emerged, 0.2, 0.5) * (1 - upright),
+            "emerged": ramp(self.emerged, 0.2, 0.5) * (1 - upright * ramp(large, 0.6, 0.9)),
             "offshoot": self.offshoot,
             # With no movement to go by it must be unmistakable: a slightly wrong pose leaves slivers.
-            "found": (self.found > 0.5 and size > 0.006 * view_area) * solid * ramp(self.solid_s, 0, 1),
+            "found": (self.found > 0.5 and size > 0.006 * view_area)
+            * solid
+            * (1 - self.restless)
+            * ramp(self.solid_s, 0, 1),
             "settled": (now.thickness > 1 and now.ghost < 0) * ramp(calm_s, 0, SETTLE_S),
         }

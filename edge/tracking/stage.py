@@ -105,7 +105,7 @@ class Tracking:
     def _choose_actions(self, actions: Bytes, needs: Needs, now: Observation) -> Iterator[Track]:
         """Yields the tracks that end without counting."""
         for track in list(self.tracker.tracks):
-            promising = track.confirmed or track.belief.came[0] > 0
+            promising = track.confirmed or track.belief.past > 0
             if track.still_s > (_DOUBT_S if promising else _PATIENCE_S) + needs.wait_s:
                 track.tell(Event.DISMISSED)
             action = SHOW | HOLD if promising else _action_for_stranger(track, turning=now.turning)

@@ -24,6 +24,8 @@ class Visibility(Enum):
     """The camera looks elsewhere."""
     BLIND = auto()
     """The picture is dark, covered or damaged."""
+    BLENDED = auto()
+    """It cannot be told from the empty scene, which was taken with it in that pose."""
     MISSING = auto()
     """Its place is in view, and empty."""
 

@@ -13,10 +13,8 @@ from edge.tracking.journey import BODY, SETTLE_S
 _LIFE_S = 0.3
 _CLEAR_S = 0.5
 """Whoever leaves needs this long to get clear of what they leave."""
-_INCESSANT_S = 120.0
-"""Nobody moves on one spot for this long without a pause."""
-_ON_RESTLESS_GROUND = 15
-"""So many times less is enough where the ground was restless before."""
+_SWAMPED_S, _INCESSANT_S, _CERTAIN_S = 8.0, 120.0, 600.0
+"""How long a track may move on one spot without a pause: on restless ground, elsewhere, and if it surely came."""
 
 
 def lowness(height: float, beside: float) -> float:
@@ -35,11 +33,11 @@ class Stay:
     doubt_s: float = 0
     life_s: float = 0
     """Time in plain movement while it was doubted."""
-    unrest_s: float = 0
+    unrest: float = 0
 
     @property
     def terms(self) -> Terms:
-        incessant = ramp(self.unrest_s, (1 - BODY) * _INCESSANT_S, _INCESSANT_S)
+        incessant = ramp(self.unrest, 1 - BODY, 1)
         return {"remnant": self.remnant, "ghost": self.ghost, "incessant": incessant}
 
     def note_stride(self, size: float | None, height: float, dt: float) -> None:
@@ -57,11 +55,22 @@ class Stay:
         self.ghost = ghost if haunted or self.life_s < _LIFE_S else 0
 
     def note_life(self, now: Measures, dt: float, *, moving: bool) -> None:
-        self.doubt_s = self.doubt_s + dt if self.remnant or self.ghost else 0
-        if self.doubt_s > _CLEAR_S and moving and now.moved >= 3 + 0.08 * now.outline:
+        self.doubt_s = self.doubt_s + dt if any(self.terms.values()) else 0
+        if (
+            (self.remnant or self.ghost)
+            and self.doubt_s > _CLEAR_S
+            and moving
+            and now.moved >= 3 + 0.08 * now.outline
+        ):
             self.life_s += dt
             if self.life_s >= _LIFE_S:
-                self.bulk, self.stature, self.remnant, self.ghost = now.pixels, 0, 0, 0
+                self.vouch(now.pixels)
 
-    def note_unrest(self, dt: float, *, astir: bool, restless: bool) -> None:
-        self.unrest_s = self.unrest_s + dt * (_ON_RESTLESS_GROUND if restless else 1) if astir else 0
+    def vouch(self, size: float) -> None:
+        self.bulk, self.life_s = size, _LIFE_S
+        self.stature = self.remnant = self.ghost = self.doubt_s = self.unrest = 0
+
+    def note_unrest(self, dt: float, *, astir: bool, restless: float, certain: bool) -> None:
+        """A track can be left on a plant that its owner passed, so even a certain one has a limit."""
+        limit_s = _SWAMPED_S if restless > 1 - BODY else _CERTAIN_S if certain else _INCESSANT_S
+        self.unrest = self.unrest + dt / limit_s if astir else 0

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from edge.tracking.belief import CERTAIN, SURE, Belief
+from edge.tracking.belief import CERTAIN, SURE, Belief, Odds
 from edge.tracking.boxes import Rect
 from edge.tracking.journey import SETTLE_S
 from edge.tracking.states import Phase, State, Visibility
 from edge.tracking.track import Track
 from edge.tracking.tracker import Tracker
+from edge.tracking.votes import UNKNOWN
 
 
 class Occupant(BaseModel):
@@ -22,6 +23,7 @@ class Occupant(BaseModel):
     travel: float
     arrived: bool
     still_s: float
+    label: str = Field(UNKNOWN, pattern=r"^(person|animal|vehicle|unknown)$")
 
 
 _OCCUPANTS = TypeAdapter(list[Occupant])
@@ -38,6 +40,7 @@ def write(tracks: Sequence[Track], counted: Mapping[int, Sequence[str]], origin:
                 travel=track.journey.travel,
                 arrived=track.belief.mover >= SURE,
                 still_s=track.still_s,
+                label=track.belief.votes.label,
             )
             for track in tracks
             if track.id in counted and track.state.visibility is not Visibility.MISSING
@@ -52,7 +55,9 @@ def read(text: bytes, tracker: Tracker, elapsed_s: float) -> None:
         if box.width <= 0 or box.height <= 0:
             raise ValueError("an occupant has no size")
         track, odds = tracker.start(box), CERTAIN if occupant.arrived else 0
-        track.state, track.belief = State(Phase.STATIONARY, Visibility.BLIND), Belief(odds, 0, (odds, 0))
+        track.state, track.belief = State(Phase.STATIONARY, Visibility.BLIND), Belief(Odds(odds, 0))
+        if occupant.label != UNKNOWN:
+            track.recognise(occupant.label, 1)
         track.size, track.still_s = occupant.size, occupant.still_s + elapsed_s
         past, track.stay.bulk = track.journey, occupant.size
         past.travel, past.trail = occupant.travel, 1

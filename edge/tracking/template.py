@@ -61,6 +61,14 @@ class Template(NamedTuple):
             shape |= under == part.label
         return cls(rows.start, columns.start, shape, cells.colours[:, rows, columns].copy())
 
+    @classmethod
+    def filling(cls, box: Rect) -> "Template":
+        """For something of which only the box is known."""
+        shape = np.ones((max(round(box.height / CELL), 1), max(round(box.width / CELL), 1)), np.bool_)
+        return cls(
+            round(box.top / CELL), round(box.left / CELL), shape, np.zeros((3, *shape.shape), np.uint8)
+        )
+
     @property
     def box(self) -> Rect:
         rows, columns = self.shape.shape

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 from edge.light.edges import CELL
-from edge.tracking.belief import CERTAIN, Belief
+from edge.tracking.belief import CERTAIN, SURE, Belief
 from edge.tracking.blobs import Blob, Measures, box_of
 from edge.tracking.boxes import Rect
-from edge.tracking.journey import BODY, SETTLE_S, Journey
+from edge.tracking.journey import BODY, FAR, SETTLE_S, Journey, width
 from edge.tracking.observation import Observation
 from edge.tracking.states import Event, Phase, State, Visibility, advance
 from edge.tracking.stay import Stay, lowness
 from edge.tracking.template import Fit, Template
+from edge.tracking.votes import PERSON
 
 COAST_S = 0.5
 """For how long a track is expected to keep its course."""
@@ -70,6 +71,15 @@ class Track:
     def restless(self) -> bool:
         return self.journey.restless > 0.5
 
+    def rooted(self, view_area: float) -> bool:
+        """An occupant whom the empty scene has in it, and who has not left that place."""
+        votes = self.belief.votes
+        occupant = votes.label == PERSON or (self.confirmed and not votes.nobody and self.belief.past > -SURE)
+        journey = self.journey
+        return (
+            occupant and journey.haunted and max(journey.reach, journey.travel / 2) < FAR * width(view_area)
+        )
+
     def lasted_s(self, visibility: Visibility) -> float:
         return self.state_s if self.state.visibility is visibility else 0
 
@@ -89,6 +99,12 @@ class Track:
         self.box, self.template = box, self.template and self.template.shifted(step)
         self.journey.move(step.real, step.imag)
 
+    def recognise(self, label: str, strength: float) -> None:
+        """Being recognised ends a doubt, as a sign of life does."""
+        self.stay.vouch(self.size)
+        self.belief = self.belief._replace(votes=self.belief.votes.recognised(label, strength))
+        self.belief = self.belief.updated({}, self.stay.terms)
+
     def tell(self, event: Event) -> None:
         self.state = advance(self.state, event)
 
@@ -97,7 +113,9 @@ class Track:
         self.state_s = self.lasted_s(visibility) + dt
         self.state = advance(self.state, visibility, self.state_s)
         self.still_s, self.parts = self.still_s + dt, []
-        if visibility in (Visibility.OUT_OF_VIEW, Visibility.BLIND):
+        if visibility is Visibility.BLENDED:
+            self.calm_s, self.journey.solid_s = self.calm_s + dt, self.journey.solid_s + dt
+        elif visibility in (Visibility.OUT_OF_VIEW, Visibility.BLIND):
             self.calm_s, self.velocity = 0, 0
 
     def observe(
@@ -105,13 +123,16 @@ class Track:
     ) -> None:
         """Take this frame's blobs. `fit` compares them with the template of a track that keeps its place."""
         before, whole = self.measures, not grouped and now.shown(self.box) > 0.9
-        self._locate(parts, now, whole=whole, grouped=grouped)
+        rooted = self.rooted(now.view_area)
+        self._locate(parts, now, whole=whole and not rooted, grouped=grouped)
+        self.box = self.box.joined(self.journey.start) if rooted else self.box
         self._note_journey(before, now)
         self._note_stay(now, fit, whole=whole)
-        known = self.belief.came[0] >= CERTAIN and self.belief.came[1] >= 0
+        known = self.belief.came.mover >= CERTAIN and self.belief.came.thing >= 0
         terms = {} if known else self.journey.terms(self.measures, self.box, self.size, self.calm_s, now)
         self.belief = self.belief.updated(terms, self.stay.terms)
-        self._keep_template(now, grouped=grouped)
+        if not (rooted and self.stationary and self.template):
+            self._keep_template(now, grouped=grouped)
 
     def _locate(self, parts: list[Blob], now: Observation, *, whole: bool, grouped: bool) -> None:
         """What is hidden or out of view stays part of it, until it walks on."""
@@ -158,13 +179,12 @@ class Track:
         stay, measures, haunted = self.stay, self.measures, self.journey.haunted
         if self.calm_s == 0:
             stay.note_stride(self.size if haunted or not self.stationary else None, self.box.height, now.dt)
-        # Someone who surely came is not doubted for fidgeting, nor for what stirs beside their own pixels.
-        swamped = self.journey.restless > 0.8 and not (fit and fit.kept > 0.5)
-        astir = (
-            self.still_s < STOP_S and not self.journey.going and (swamped or self.belief.came[0] < CERTAIN)
+        # What stirs beside an occupant's own pixels, as a balloon does, is not held against them.
+        astir = self.still_s < STOP_S and not self.journey.going and not (fit and fit.kept > 0.5)
+        stay.note_unrest(
+            now.dt, astir=astir, restless=self.journey.restless, certain=self.belief.past >= CERTAIN
         )
-        stay.note_unrest(now.dt, astir=astir, restless=swamped)
-        if not whole or (self.confirmed and self.journey.rooted(now.view_area)):
+        if not whole or self.rooted(now.view_area):
             return
         stay.note_life(measures, now.dt, moving=self.moving and not self.restless)
         if self.calm_s >= SETTLE_S:

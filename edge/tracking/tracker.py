@@ -10,7 +10,7 @@ from edge.tracking.blobs import Blob, box_of, size_of
 from edge.tracking.boxes import Rect
 from edge.tracking.journey import BODY, SETTLE_S, Journey
 from edge.tracking.observation import Observation
-from edge.tracking.states import Event, Phase, Visibility
+from edge.tracking.states import Event, Phase, State, Visibility
 from edge.tracking.stay import Stay, lowness
 from edge.tracking.template import Comparison
 from edge.tracking.track import CHANGED, STOP_S, Track
@@ -26,6 +26,19 @@ class Tracker:
     def start(self, box: Rect) -> Track:
         track = Track(next(self._ids), box, Journey(box))
         self.tracks.append(track)
+        return track
+
+    def find(self, box: Rect) -> Track | None:
+        """Start a track on someone whom the empty scene has in it."""
+        if len(self.tracks) >= MAX_TRACKS:
+            return None
+        track = self.start(box)
+        track.state, track.size, track.calm_s = (
+            State(Phase.STATIONARY, Visibility.BLENDED),
+            box.area / 2,
+            STOP_S,
+        )
+        track.journey.emerged, track.journey.age_s, track.still_s = 1, SETTLE_S, STOP_S
         return track
 
     def update(self, found: list[Blob], now: Observation) -> list[Blob]:
@@ -53,10 +66,7 @@ class Tracker:
         return [blob for blob in strangers if blob.measures.only_light]
 
     def _follow(self, track: Track, own: list[Blob], now: Observation, *, grouped: bool) -> None:
-        in_view, rooted = (
-            now.shown(track.box) > 1 - BODY,
-            track.confirmed and track.journey.rooted(now.view_area),
-        )
+        in_view, rooted = now.shown(track.box) > 1 - BODY, track.rooted(now.view_area)
         place = _check_place(track, now) if track.stationary and in_view and not rooted else None
         if grouped and size_of(own) < BODY * BODY * track.size:
             track.box = track.box if track.stationary else track.expected(now.dt)
@@ -69,10 +79,9 @@ class Tracker:
                     self._begin(piece, now, (track, body))
             track.observe(body, now, place and place.of(body), grouped=grouped)
         elif in_view and rooted:
-            # Back in the pose that the empty scene has of it, it cannot be seen.
             track.tell(Event.STOPPED)
             track.box = track.journey.start
-            track.show(Visibility.OCCLUDED, now.dt)
+            track.show(Visibility.BLENDED, now.dt)
         else:
             track.show(Visibility.MISSING if in_view else Visibility.OUT_OF_VIEW, now.dt)
             track.parts = own
@@ -94,9 +103,11 @@ def _inherit(track: Track, piece: Piece, parent: Track, body: Piece, now: Observ
     past, striding = parent.journey, any(part.measures.striding for part in piece)
     bulk = max(size_of(body), parent.stay.bulk / 2)
     behind = past.start.shared(track.box) > BODY * min(track.box.area, past.start.area)
-    if past.haunted and behind and not now.moves(piece) and not past.rooted(now.view_area):
+    if past.haunted and behind and not now.moves(piece) and not parent.rooted(now.view_area):
         track.still_s, track.stay.ghost = math.inf, 1
     elif parent.confirmed and size_of(piece) >= BODY * bulk and not _restless(piece):
+        # Either piece may be the dog, so neither is known for good until it has been looked at again.
+        parent.belief = parent.belief._replace(votes=parent.belief.votes.shared())
         track.journey, track.belief = replace(past, centroid=None, age_s=STOP_S), parent.belief
         doubt = max(behind, lowness(track.box.height, box_of(body).height))
         track.stay = Stay(bulk=bulk, remnant=0 if striding else doubt)

@@ -98,7 +98,7 @@ def test_a_change_of_track_is_an_identity_switch():
 
 def test_frames_that_are_passed_over_are_not_drawn(monkeypatch):
     scene, drawn = Scene(seconds=20), []
-    monkeypatch.setattr(scene, "frame", lambda t, draw=scene.frame: drawn.append(t) or draw(t))
+    monkeypatch.setattr(scene, "frame", lambda t, *more, draw=scene.frame: drawn.append(t) or draw(t, *more))
     reports = trial.play(scene, Settings())
     assert drawn == [report.t for report in reports] and len(drawn) < 100
 

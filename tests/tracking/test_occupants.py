@@ -88,9 +88,11 @@ def test_max_size_leaves_out_what_is_too_large():
 
 
 def test_a_higher_sensitivity_needs_less_movement():
-    walker = Pet(at=8, place=MIDDLE).walk(WINDOW, speed=0.15)
+    walker = Pet(at=8, place=MIDDLE).walk(WINDOW, speed=0.4)
     scene = Scene(walker, seconds=24)
-    keen, dull = (Watch(scene, occupancy={"sensitivity": s}).spells() for s in (100, 20))
+    keen, dull = (
+        Watch(scene, occupancy={"sensitivity": s, "confirm_after_s": 0.1}).spells() for s in (100, 50)
+    )
     assert keen[0][0] + 0.5 < dull[0][0]
 
 

@@ -11,8 +11,8 @@ from edge.evaluation.recordings import watch
 from edge.evaluation.scorecard import identity, truth
 from edge.evaluation.spans import Fault, Tally, score
 from edge.occupancy.events import Report
-from edge.pipeline.pipeline import Pipeline
 from edge.replay.outputs import Render
+from edge.replay.recognition import replay_pipeline
 from edge.settings.model import without_fetched
 from edge.settings.schema import Settings
 from edge.settings.source import Source as SourceSettings
@@ -38,7 +38,7 @@ def run(family: str, seed: int, settings: Settings | None = None, video: Path | 
 def play(scene: Scene, settings: Settings, video: Path | None = None) -> list[Report]:
     """A video has only the frames that the pipeline took, so that asking for one changes no result."""
     settings = without_fetched(settings)
-    source, pipeline = Simulated(SourceSettings(), once=True, scene=scene), Pipeline(settings)
+    source, pipeline = Simulated(SourceSettings(), once=True, scene=scene), replay_pipeline(settings)
     reports = []
     with ExitStack() as cleanup:
         render = video and cleanup.enter_context(closing(Render(video, source, pipeline, settings)))
