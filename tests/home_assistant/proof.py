@@ -25,6 +25,7 @@ ZONE_OCCUPANCY = "binary_sensor.den_kuche_tom_s_desk_occupancy"
 COUNT, CROSSING = "sensor.den_count", "event.den_kuche_tom_s_desk_crossing"
 ANIMAL, VEHICLE = "binary_sensor.den_animal", "binary_sensor.den_vehicle"
 LAMP, DOOR = "input_boolean.lamp", "binary_sensor.door"
+ARMED, PAUSE, SNAPSHOT = "input_boolean.armed", "switch.den_pause_pictures", "image.den_snapshot"
 WHOLE_VIEW = {"polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}
 
 
@@ -45,7 +46,7 @@ async def start_home_assistant(folder, port):
     shutil.copytree(BLUEPRINTS, folder / "blueprints/automation/edgewatch")
     config = {
         "http": {"server_host": "127.0.0.1"},
-        "input_boolean": {"lamp": {}},
+        "input_boolean": {"lamp": {}, "armed": {"initial": True}},
         "automation": automations(),
     }
     hass = core.HomeAssistant(str(folder))
@@ -84,11 +85,14 @@ def automations():
             "look_s": 1,
         },
     }
+    inputs["armed"] = {"armed": [ARMED], "off_when_armed": [PAUSE]}
+    choosy = {"armed": [ARMED], "labels": ["animal"], "zones": ["yard"], "cool_down_s": 3600}
+    inputs["choosy_notify"] = {"events": EVENT, "notifier": "notify.tablet", **choosy}
     inputs["plain_lights"] = {"occupancy": "binary_sensor.other", "lights": {"entity_id": LAMP}}
     return [
         {
             "alias": name,
-            "use_blueprint": {"path": f"edgewatch/{name.removeprefix('plain_')}.yaml", "input": given},
+            "use_blueprint": {"path": f"edgewatch/{name.rpartition('_')[2]}.yaml", "input": given},
         }
         for name, given in inputs.items()
     ]
@@ -98,7 +102,10 @@ class Proof:
     def __init__(self, hass, entry, broker, folder):
         self.hass, self.entry, self.broker, self.folder = hass, entry, broker, folder
         self.listener = broker.listen(daemon.ROOT)
-        self.notifications = []
+        self.notifications, self.chosen = [], []
+        hass.services.async_register(
+            "notify", "tablet", lambda call: self.chosen.append(call.data["message"])
+        )
         hass.services.async_register("notify", "phone", lambda call: self.notifications.append(call.data))
 
     def state(self, entity):
@@ -127,21 +134,28 @@ class Proof:
         )
 
     async def run(self):
-        for blueprint in ("notify", "lights", "plain_lights"):
+        for blueprint in ("notify", "choosy_notify", "lights", "plain_lights", "armed"):
             await self.becomes(f"automation.{blueprint}", "on")
         await self.second_trigger()
         await self.sees(
             "Home Assistant is online", lambda: self.listener.last("homeassistant/status") == "online"
         )
-        with daemon.run_daemon(self.folder, "simulated", self.broker.url, "mqtt.snapshots=true"):
+        pictures = "mqtt.snapshots=true", "recording.enabled=true", "web.enabled=true"
+        with daemon.run_daemon(self.folder, "simulated", self.broker.url, *pictures):
             await self.follows_the_room()
+            await self.pauses_pictures()
             await self.drives_settings()
             await self.follows_zones()
+            await self.chooses_what_to_tell()
             await self.ignores_delayed_events()
         await self.becomes(OCCUPANCY, "unavailable")
         await self.drives_the_head()
         await self.follows_a_household()
+        await self.act("turn_off", ARMED)
         with daemon.run_daemon(self.folder, "simulated", self.broker.url):
+            await self.sees(
+                "a camera that was away learns of the disarming", lambda: self.state(PAUSE) == "on"
+            )
             await self.sees(
                 "without a model, its sensors vanish", lambda: not {ANIMAL, VEHICLE} & self.entities()
             )
@@ -165,6 +179,10 @@ class Proof:
             lambda: self.notifications and self.notifications[0]["data"]["image"],
         )
         assert self.notifications[0]["message"] == "Someone is in view", self.notifications
+        clip = self.listener.events(event_type="occupancy_on")[0]["clip"]
+        links = {self.notifications[0]["data"][key] for key in ("url", "clickAction")}
+        assert links == {f"http://127.0.0.1:8470/?clip={clip}"}, links
+        assert 10 < int(self.state("sensor.den_light_level")) < 90
         await self.sees("the snapshot arrives", lambda: self.state("image.den_snapshot") != "unknown")
         await self.sees("the frame rate is known", lambda: self.state("sensor.den_frame_rate") != "unknown")
         announced = self.listener.last_json("homeassistant/device/den/config")["components"]
@@ -172,6 +190,51 @@ class Proof:
             f"all {len(announced)} entities exist", lambda: len(self.entities()) == len(announced)
         )
         assert not [name for name in self.entities() if self.state(name) in (None, "unavailable")]
+
+    async def pauses_pictures(self):
+        await self.act("turn_off", ARMED)
+        await self.becomes(PAUSE, "on")
+        await self.becomes(SNAPSHOT, "unavailable")
+        await self.act("turn_on", ARMED)
+        await self.becomes(PAUSE, "off")
+        await self.sees("the snapshot is back", lambda: self.state(SNAPSHOT) != "unavailable")
+
+    async def drives_a_zone(self):
+        switch, delay = "switch.den_kuche_tom_s_desk_detection", "number.den_kuche_tom_s_desk_clear_after"
+        await self.becomes(switch, "on")
+        await self.act("turn_off", switch)
+        await self.becomes(switch, "off")
+        registry = entity_registry.async_get(self.hass)
+        assert (
+            registry.async_get(delay).disabled
+            and registry.async_get("select.den_kuche_tom_s_desk_mode").disabled
+        )
+        registry.async_update_entity(delay, disabled_by=None)
+        # Home Assistant loads it half a minute later.
+        await self.becomes(delay, "3.5")
+        await self.act("set_value", delay, value=42.5)
+        await self.becomes(delay, "42.5")
+        assert self.state("number.den_clear_after") == "3.5"
+
+    async def chooses_what_to_tell(self):
+        async def happens(event_type, **more):
+            self.listener.publish(
+                "event", {"event_type": event_type, "zone": "yard", "delayed": False, **more}
+            )
+            await self.sees(
+                event_type, lambda: self.hass.states.get(EVENT).attributes["event_type"] == event_type
+            )
+            await self.hass.async_block_till_done()
+
+        await self.act("turn_off", ARMED)
+        await happens("animal_on")
+        await self.act("turn_on", ARMED)
+        await happens("occupancy_on", tracks=[{"label": "person"}])
+        await happens("vehicle_on")
+        assert not self.chosen, self.chosen
+        for event_type in ("animal_on", "animal_off", "animal_on"):
+            await happens(event_type)
+        assert self.chosen == ["An animal is in yard"], self.chosen
 
     async def drives_settings(self):
         await self.act("set_value", "number.den_clear_after", value=3.5)
@@ -192,6 +255,7 @@ class Proof:
     async def follows_zones(self):
         self.listener.publish("config/set", {"zones": {ZONE: WHOLE_VIEW}})
         await self.becomes(ZONE_OCCUPANCY, "unavailable")
+        await self.drives_a_zone()
         await self.hass.config_entries.async_unload(self.entry.entry_id)
         # The last will that a restart sends, and unloading does not.
         self.listener.client.publish("homeassistant/status", "offline")
@@ -247,6 +311,8 @@ class Proof:
         self.listener.publish("event", {"event_type": "tamper_on", "reason": "covered", "delayed": False})
         await self.sees("only the timely event notifies", lambda: len(self.notifications) > before)
         assert [sent["message"] for sent in self.notifications[before:]] == ["The camera cannot see: covered"]
+        assert not self.notifications[-1]["data"], "an older picture was attached"
+        assert self.chosen[-1] == "The camera cannot see: covered", "tampering knows no cool-down"
 
 
 async def main(folder):

@@ -4,6 +4,7 @@ import { element } from "./dom.js";
 
 const NOTCHES = 200;
 const SLIDE_PX = 10;
+const CLICK_MS = 1000;
 const SETTLE_MS = 300;
 
 let keyIsDown = false;
@@ -91,11 +92,10 @@ function slider(declaration, label, preview, change) {
     if (finger) finger.sliding = false;
     putBack();
   };
-  // Cancelling the event spares us the click that would follow a tap.
-  const lift = (event) => {
-    if (event.cancelable) event.preventDefault();
+  // The click that follows a tap is still the finger's. If we cancelled it, Firefox would never end the drag.
+  const lift = () => {
     const lifted = finger;
-    setTimeout(() => finger === lifted && (finger = null));
+    setTimeout(() => finger === lifted && (finger = null), CLICK_MS);
   };
   below.addEventListener("touchend", lift);
   below.addEventListener("touchcancel", lift);
