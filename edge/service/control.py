@@ -37,7 +37,9 @@ HEAD_COMMANDS = ("look", "sweep", "stop")
 def is_tuning(old: Settings, new: Settings) -> bool:
     """Whether only bounded numbers and switches differ. Those need no trial, which keeps a slider quick."""
     detector = old.detector.model_copy(update={"enabled": new.detector.enabled})
-    tuned = {"occupancy": new.occupancy, "pictures": new.pictures, "detector": detector}
+    # The end of a pause waits for a frame, so that there is a picture by the time it is answered.
+    pictures = new.pictures if new.pictures.paused else old.pictures
+    tuned = {"occupancy": new.occupancy, "pictures": pictures, "detector": detector}
     return old.model_copy(update=tuned) == new
 
 

@@ -62,6 +62,8 @@ def test_a_pause_outlasts_a_reset_a_restart_and_a_damaged_file(tmp_path):
     with serving(Stage(), tmp_path) as site:
         assert site.get("/still.jpg").json["error"] == "pictures are paused"
         site.configure({"pictures": {"paused": False}})
+        site.witness.control.call(lambda _: None).result()  # The loop has finished its frame.
+        assert site.get("/still.jpg").status == 200
     with serving(Stage(), tmp_path) as site:
         assert site.get("/still.jpg").status == 200
 
