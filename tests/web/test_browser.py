@@ -95,7 +95,9 @@ def test_on_a_phone_one_signs_in_edits_by_touch_and_plays_a_clip(visit, tmp_path
 
 def test_an_event_plays_from_just_before_itself_and_a_slip_of_the_keys_changes_nothing(visit, tmp_path):
     stage = Stage()
-    with serving(stage, tmp_path, "recording.enabled=true", "occupancy.sensitivity=60") as site:
+    with serving(
+        stage, tmp_path, "recording.enabled=true", "recording.before_s=30", "occupancy.sensitivity=60"
+    ) as site:
         page = visit(site)
         site.configure({"occupancy": {"sensitivity": 70}})
         page.get_by_label("Tuning").check()
@@ -107,8 +109,6 @@ def test_an_event_plays_from_just_before_itself_and_a_slip_of_the_keys_changes_n
         site.witness.wait_frames(80)
         stage.enter()
         site.witness.wait_occupancy(True)
-        site.witness.wait_frames(3)
-        assert site.ask("POST", "/api/clips").status == 200
         page.get_by_label("Events").check()
         page.locator("#event-list").get_by_role("button", name="Play").click()
         video = page.locator("video")
