@@ -126,7 +126,7 @@ class ZoneWatch:
         if present or not self.occupants:
             yield from self._set("occupancy", present, rules.clear_after_s, t, show)
         yield from self._set("motion", [k for k in present if k.moving], rules.motion_clear_after_s, t, show)
-        for kind in _KINDS:
+        for kind in _KINDS if self.others or self.on else ():
             cause = [track for track in (*present, *self.others) if track.belief.votes.label == kind]
             yield from self._set(kind, cause, rules.clear_after_s, t, show)
         yield from self._count(present, t, show)

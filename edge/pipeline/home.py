@@ -6,6 +6,7 @@ A home view of another working size than the settings ask for is rescaled, once 
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -29,19 +30,20 @@ def name_of(memory: Memory) -> int:
     return int(memory[_NAME][0]) if _NAME in memory else 0
 
 
-def _working_shape(frame: Frame, longest: int) -> tuple[int, int]:
+def _square_shape(frame: Frame) -> tuple[int, int]:
     """Pixels are made square by shrinking the side that has more detail."""
     (rows, columns), aspect = frame.y.shape, frame.pixel_aspect
-    return working_shape(round(rows / max(aspect, 1)), round(columns * min(aspect, 1)), longest)
+    return round(rows / max(aspect, 1)), round(columns * min(aspect, 1))
 
 
 def _alike(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
     return abs(shape[0] * other[1] / (shape[1] * other[0]) - 1) < _SAME_PROPORTIONS
 
 
-def _fitting_shape(present: tuple[int, int], frame: Frame, longest: int) -> tuple[int, int]:
+@lru_cache(maxsize=1)
+def _fitting_shape(present: tuple[int, int], square: tuple[int, int], longest: int) -> tuple[int, int]:
     """Any size that halving might have given will do, so that a change of stream keeps the occupants."""
-    wanted, doubled = _working_shape(frame, longest), (2 * present[0], 2 * present[1])
+    wanted, doubled = working_shape(*square, longest), (2 * present[0], 2 * present[1])
     too_large = working_shape(*present, longest) != present
     too_small = working_shape(*doubled, longest) == doubled and present[1] < wanted[1]
     if not (too_large or too_small):
@@ -180,11 +182,11 @@ class Home:
             return self.stages
         if self.stages and self._parked is None and self._has_areas:
             self._parked = recalled or self.remember()
-        return self._build(*_working_shape(frame, self._settings.detector.working_size))
+        return self._build(*working_shape(*_square_shape(frame), self._settings.detector.working_size))
 
     def _sized(self, stages: Stages, frame: Frame) -> Stages:
         """These stages, or their bearings at the working size if the last frame bore the pose out."""
-        shape = _fitting_shape(stages.shape, frame, self._settings.detector.working_size)
+        shape = _fitting_shape(stages.shape, _square_shape(frame), self._settings.detector.working_size)
         last, self._last = self._last, None if shape == stages.shape else frame
         if not (last and self._last and _placed_at_rest(stages, last)):
             return stages
@@ -200,7 +202,7 @@ class Home:
         # Releases before 0.3.0 took every pixel for a square, and their home views stay in those proportions.
         if _alike(stages.shape, frame.shape) or _alike(stages.shape, frame.y.shape):
             return True
-        wanted = _working_shape(frame, self._settings.detector.working_size)
+        wanted = working_shape(*_square_shape(frame), self._settings.detector.working_size)
         return stages.shape == wanted or stages.registration.recognises(Reducer(*stages.shape)(frame))
 
     def _rebuilt(self, memory: Memory) -> Stages:

@@ -83,9 +83,8 @@ class Stages:
     def place(self, picture: Bytes, t: float, raw: Bytes | None) -> RegisteredFrame:
         """Move the window to where the picture looks, and keep the tracks on their ground."""
         origin, tracks = self._origin, self.tracks
-        places = np.array([box.shifted(*origin).centre for box in self.feedback.occupants], complex).view(
-            np.float64
-        )
+        centres = [box.shifted(*origin).centre for box in self.feedback.occupants]
+        places = np.array(centres, complex).view(np.float64)
         registered = self.registered = self.registration.place(
             picture, t, self.feedback.foreground, places.reshape(-1, 2), raw
         )
@@ -107,9 +106,19 @@ class Stages:
         """Boxes of the window in fractions of the present view, as far as each is in it."""
         if not boxes:
             return []
-        corners = np.array(boxes, np.float64)[:, _CORNERS] + self._origin
-        fractions = self.registration.to_fractions(corners.reshape(-1, 2)).reshape(-1, 4, 2)
-        sides = np.hstack([fractions.min(axis=1), fractions.max(axis=1)]).clip(0, 1).tolist()
+        sides: Sequence[Sequence[float]]
+        if self.registered and not self.registered.warped:
+            # A fixed camera needs only a division, which for a few boxes is quicker without numpy.
+            rows, columns = self.shape
+            placed = (box.shifted(*self._origin) for box in boxes)
+            sides = [
+                (max(x0 / columns, 0), max(y0 / rows, 0), min(x1 / columns, 1), min(y1 / rows, 1))
+                for x0, y0, x1, y1 in placed
+            ]
+        else:
+            corners = np.array(boxes, np.float64)[:, _CORNERS] + self._origin
+            fractions = self.registration.to_fractions(corners.reshape(-1, 2)).reshape(-1, 4, 2)
+            sides = np.hstack([fractions.min(axis=1), fractions.max(axis=1)]).clip(0, 1).tolist()
         return [(x0, y0, x1, y1) if x0 < x1 and y0 < y1 else None for x0, y0, x1, y1 in sides]
 
     def in_window(self, box: Rect) -> Rect | None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from edge.frame import Bytes
 from edge.kernels.jit import inline, row_kernel
+from edge.kernels.lanes import at_least, both, either, unless
 from edge.light.edges import CELL, LOST_EDGE, NEW_EDGE
 from edge.tracking.boxes import Rect
 from edge.tracking.cells import FOREGROUND, JOINED, NEW, QUIET, RESTLESS, RETURNED, UNREST, Cells
@@ -129,6 +130,8 @@ def label(cells: Bytes) -> tuple[int, Labels]:
 
 
 def measure(cells: Cells, labels: Labels, count: int, least_cells: int) -> list[Blob]:
+    if count == 1:
+        return []
     table, lit = np.zeros((count, _SUMS + 4), np.int32), cells.lit
     _sum_up(labels, cells.fill, cells.valid, lit.edges, cells.history, lit.picture[0], cells.reference, table)
     chosen = np.flatnonzero(table[:, _CELLS] >= least_cells)
@@ -142,9 +145,17 @@ def measure(cells: Cells, labels: Labels, count: int, least_cells: int) -> list[
 
 def stir(cells: Cells) -> float:
     """The share of the plain background that has just moved."""
-    plain = cv2.compare(cells.fill | cells.lit.edges, 0, cv2.CMP_EQ) & cells.valid  # type: ignore[call-overload]
-    moved = np.count_nonzero(plain[cells.history[QUIET] < _JUST_MOVED_TICKS])
-    return int(moved) / max(cv2.countNonZero(plain), 1)
+    return _stirred_share(cells.fill, cells.lit.edges, cells.valid, cells.history[QUIET])
+
+
+@row_kernel
+def _stirred_share(fill: Bytes, edges: Bytes, valid: Bytes, quiet: Bytes) -> float:
+    plain = moved = 0
+    for y in range(fill.shape[0]):
+        for x in range(fill.shape[1]):
+            counts = unless(both(at_least(valid[y, x], 255), 1), at_least(either(fill[y, x], edges[y, x]), 1))
+            plain, moved = plain + counts, moved + unless(counts, at_least(quiet[y, x], _JUST_MOVED_TICKS))
+    return moved / max(plain, 1)
 
 
 @inline

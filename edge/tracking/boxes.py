@@ -53,5 +53,5 @@ class Rect(NamedTuple):
 
     def cells(self, size: int) -> tuple[slice, slice]:
         """The rows and columns under it, in a grid of cells of this size."""
-        left, top, right, bottom = (max(round(side / size), 0) for side in self)
+        left, top, right, bottom = [round(side / size) if side > 0 else 0 for side in self]
         return slice(top, bottom), slice(left, right)

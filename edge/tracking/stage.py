@@ -81,8 +81,9 @@ class Tracking:
         actions[count:] = SHOW | HOLD
         rejected = []
         for reason, action, chosen in (GHOST, ABSORB, ghosts), (ONLY_LIGHT, HIDE, light):
-            actions[[blob.label for blob in chosen]] = action
-            rejected += [(reason, blob.box) for blob in chosen if blob.box.area >= least_pixels]
+            for blob in chosen:
+                actions[blob.label] = action
+                rejected += [(reason, blob.box)] if blob.box.area >= least_pixels else []
         dropped = list(self._choose_actions(actions, needs, now))
         self._cut_out_ghosts(now, actions)
         hold, absorb = paint(labels, actions, cells.history, mask)

@@ -8,7 +8,11 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 
-class Phase(Enum):
+class _Name(Enum):
+    __hash__ = object.__hash__  # The table is read for every track in every frame, and Enum hashes in Python.
+
+
+class Phase(_Name):
     TENTATIVE = auto()
     """No zone counts it."""
     MOVING = auto()
@@ -16,7 +20,7 @@ class Phase(Enum):
     ENDED = auto()
 
 
-class Visibility(Enum):
+class Visibility(_Name):
     SEEN = auto()
     OCCLUDED = auto()
     """Another track is where it should be."""
@@ -30,7 +34,7 @@ class Visibility(Enum):
     """Its place is in view, and empty."""
 
 
-class Event(Enum):
+class Event(_Name):
     COUNTED = auto()
     """A zone has taken it for an occupant."""
     RELEASED = auto()
@@ -72,6 +76,7 @@ LIMITS_S = {
 def advance(state: State, event: Event | Visibility, lasted_s: float = 0) -> State:
     """The next state. `lasted_s` is how long a visibility has held."""
     if isinstance(event, Event):
-        return State(TRANSITIONS.get((state.phase, event), state.phase), state.visibility)
-    state = State(state.phase, event)
+        phase = TRANSITIONS.get((state.phase, event))
+        return State(phase, state.visibility) if phase else state
+    state = state if state.visibility is event else State(state.phase, event)
     return State(Phase.ENDED, event) if lasted_s > LIMITS_S.get(state, lasted_s) else state

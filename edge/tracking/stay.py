@@ -14,7 +14,7 @@ _LIFE_S = 0.3
 _CLEAR_S = 0.5
 """Whoever leaves needs this long to get clear of what they leave."""
 _SWAMPED_S, _INCESSANT_S, _CERTAIN_S = 8.0, 120.0, 600.0
-"""How long a track may move on one spot without a pause: on restless ground, elsewhere, and if it surely came."""
+"""The longest unbroken stir on one spot: on restless ground, elsewhere, and for one that surely came."""
 
 
 def lowness(height: float, beside: float) -> float:

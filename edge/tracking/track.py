@@ -73,12 +73,10 @@ class Track:
 
     def rooted(self, view_area: float) -> bool:
         """An occupant whom the empty scene has in it, and who has not left that place."""
-        votes = self.belief.votes
-        occupant = votes.label == PERSON or (self.confirmed and not votes.nobody and self.belief.past > -SURE)
-        journey = self.journey
-        return (
-            occupant and journey.haunted and max(journey.reach, journey.travel / 2) < FAR * width(view_area)
-        )
+        journey, votes = self.journey, self.belief.votes
+        if not journey.haunted or max(journey.reach, journey.travel / 2) >= FAR * width(view_area):
+            return False
+        return votes.label == PERSON or (self.confirmed and not votes.nobody and self.belief.past > -SURE)
 
     def lasted_s(self, visibility: Visibility) -> float:
         return self.state_s if self.state.visibility is visibility else 0
@@ -128,7 +126,7 @@ class Track:
         self.box = self.box.joined(self.journey.start) if rooted else self.box
         self._note_journey(before, now)
         self._note_stay(now, fit, whole=whole)
-        known = self.belief.came.mover >= CERTAIN and self.belief.came.thing >= 0
+        known = self.belief.came.mover >= CERTAIN and (self.belief.came.thing >= 0 or self.calm_s == 0)
         terms = {} if known else self.journey.terms(self.measures, self.box, self.size, self.calm_s, now)
         self.belief = self.belief.updated(terms, self.stay.terms)
         if not (rooted and self.stationary and self.template):
@@ -155,10 +153,8 @@ class Track:
         last, journey.centroid = journey.centroid, measures.centroid
         if not self.moving or last is None or measures.only_light:
             return
-        step, growth = (
-            measures.centroid - last,
-            CELL * (math.sqrt(measures.cells) - math.sqrt(before.cells)) / 2,
-        )
+        step = measures.centroid - last
+        growth = CELL * (math.sqrt(measures.cells) - math.sqrt(before.cells)) / 2
         steady = self.stationary or abs(measures.cells - before.cells) < 0.25 * measures.cells
         journey.note_step(step, growth, self.box, now.dt, borne_out=steady or self._bears_out(step, now))
         if journey.trail < 1:
