@@ -126,6 +126,8 @@ class Pipeline:
     def _expect(self, stages: Stages, t: float) -> None:
         """Tell the scheduler what is left open, and where a change can turn nothing more on."""
         tracks, zones = outlook.in_sight(stages.tracks), self._reporter.zones
+        calm = None if self._settings.privacy else outlook.calm_cells(stages)
+        tracks = tracks if calm is None else [track for track in tracks if not outlook.is_background(track)]
         off, crowded = outlook.waiting(zones), outlook.crowded(tracks) and not self._settings.lines
         harmless: list[Box] = [(0, 0, 1, 1)]
         # Under a privacy area, the least turn of the camera matters.
@@ -133,12 +135,13 @@ class Pipeline:
             harmless = []
         elif off or not crowded:
             harmless = [box for box in stages.in_view(outlook.reaches(tracks, off, stages.layout)) if box]
+        calm = calm if harmless or all(map(outlook.settled, tracks)) else None
         ahead = Outlook.WATCHING
         if stages.health.condition is Condition.CLEAR and not all(map(outlook.settled, tracks)):
             ahead = Outlook.DECIDING
         elif stages.health.steady and not (stages.tracks or any(zone.on for zone in zones.values())):
             ahead = Outlook.EMPTY
-        stages.scheduler.expect(t, ahead, harmless, crowded=crowded)
+        stages.scheduler.expect(t, ahead, harmless, calm, crowded=crowded)
 
     def _build(self, rows: int, columns: int) -> Stages:
         self._report = None

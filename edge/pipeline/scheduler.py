@@ -61,6 +61,7 @@ class Scheduler:
         self._t: float | None = None
         self._interval, self._busy_s = 0.0, _BUSY_S
         self._alert_until = self._eventful_at = self._stirred_at = -math.inf
+        self._calm: Bytes | None = None
         self._hurried_at = math.inf
         self._harmless: Sequence[Box] = ()
         self._stirring = self._stirred = self._straying = self._widespread = False
@@ -94,6 +95,8 @@ class Scheduler:
         for left, top, right, bottom in self._harmless:
             down = slice(round(top * rows), round(bottom * rows))
             changed[down, round(left * columns) : round(right * columns)] = 0
+        if self._calm is not None:
+            changed &= self._calm[:rows, :columns]
         self._straying = cv2.countNonZero(changed) > _FEW_CELLS
 
     def urgent(self, t: float) -> bool:
@@ -101,7 +104,7 @@ class Scheduler:
         if t <= self._alert_until or self._widespread or self._straying:
             return True
         deciding = self._outlook is Outlook.DECIDING and t - self._stirred_at < _DECIDING_S
-        return not self._harmless and (self._stirred or deciding)
+        return not self._harmless and self._calm is None and (self._stirred or deciding)
 
     def advance(self, t: float, passed: int) -> float:
         """Take the frame of the last glance, after so many were passed over. Returns the gap in seconds."""
@@ -119,9 +122,11 @@ class Scheduler:
         self._stirred_at = t if self._stirring else self._stirred_at
         return Timing(t, dt, self._interval)
 
-    def expect(self, t: float, outlook: Outlook, harmless: Sequence[Box], *, crowded: bool) -> None:
-        """A change within the `harmless` boxes can wait."""
-        self._outlook, self._harmless, self._straying = outlook, harmless, False
+    def expect(
+        self, t: float, outlook: Outlook, harmless: Sequence[Box], calm: Bytes | None, *, crowded: bool
+    ) -> None:
+        """A change within the `harmless` boxes can wait, and so can one outside the `calm` cells."""
+        self._outlook, self._harmless, self._calm, self._straying = outlook, harmless, calm, False
         self._busy_s = _CROWDED_S if crowded else _BUSY_S
         if outlook is not Outlook.EMPTY or t <= self._alert_until or self._eventful_at == -math.inf:
             self._eventful_at = t

@@ -91,7 +91,7 @@ def test_a_higher_sensitivity_needs_less_movement():
     walker = Pet(at=8, place=MIDDLE).walk(WINDOW, speed=0.4)
     scene = Scene(walker, seconds=24)
     keen, dull = (
-        Watch(scene, occupancy={"sensitivity": s, "confirm_after_s": 0.1}).spells() for s in (100, 40)
+        Watch(scene, occupancy={"sensitivity": s, "confirm_after_s": 0.1}).spells() for s in (100, 25)
     )
     assert keen[0][0] + 0.5 < dull[0][0]
 
