@@ -96,7 +96,7 @@ class Scheduler:
             down = slice(round(top * rows), round(bottom * rows))
             changed[down, round(left * columns) : round(right * columns)] = 0
         if self._calm is not None:
-            changed &= self._calm[:rows, :columns]
+            changed = cv2.bitwise_and(changed, self._calm[:rows, :columns])
         self._straying = cv2.countNonZero(changed) > _FEW_CELLS
 
     def urgent(self, t: float) -> bool:
