@@ -13,6 +13,7 @@ from edge.cli.analyze import analyze
 from edge.cli.backup import backup
 from edge.cli.bench import bench
 from edge.cli.config import config
+from edge.cli.container import container
 from edge.cli.demo import demo
 from edge.cli.doctor import doctor
 from edge.cli.evaluate import evaluate
@@ -34,6 +35,7 @@ INTERRUPTED = 130
         backup,
         bench,
         config,
+        container,
         demo,
         doctor,
         evaluate,

@@ -1,5 +1,6 @@
 """Settings of the page, of recording and of pictures."""
 
+import os
 import re
 import socket
 from ipaddress import ip_address
@@ -12,6 +13,8 @@ from edge.settings.declare import Section, setting
 from edge.settings.passwords import read_password
 
 CREDENTIAL = "web-password"
+BEHIND_GATEWAY = "EDGEWATCH_GATEWAY"
+"""Set for the cameras of a container, whose own addresses nobody else can reach."""
 _HOST_NAME = r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*"
 
 
@@ -69,8 +72,8 @@ class Web(Section):
         return url.rstrip("/") + "/"
 
     def link(self) -> str:
-        """The address to give to people."""
-        if self.url:
+        """The address to give to people, or "" if it is not known."""
+        if self.url or BEHIND_GATEWAY in os.environ:
             return self.url
         host = f"{board_name()}.local" if self.host in ("0.0.0.0", "::") else self.host
         return f"http://[{host}]:{self.port}/" if ":" in host else f"http://{host}:{self.port}/"

@@ -58,7 +58,7 @@ def describe(settings: Settings, *, recognition: bool = False) -> dict[str, Any]
         "model": "Camera occupancy sensor",
         "sw_version": __version__,
     }
-    if settings.web.enabled:
+    if settings.web.enabled and settings.web.link():
         device["configuration_url"] = settings.web.link()
     return {
         "device": device,

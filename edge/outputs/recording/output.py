@@ -54,7 +54,9 @@ class Recorder(Output):
         name = self._segmenter.alert(notice.event) if notice.is_alert else self._segmenter.name
         web = self._settings.web
         return replace(
-            notice, clip=name, clip_url=f"{web.link()}?clip={name}" if name and web.enabled else None
+            notice,
+            clip=name,
+            clip_url=f"{web.link()}?clip={name}" if name and web.enabled and web.link() else None,
         )
 
     def frame(self, moment: Moment) -> None:

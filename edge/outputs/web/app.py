@@ -49,7 +49,7 @@ def create_app(site: Site, password: str, in_use: InUse) -> web.Application:
         with in_use(request):
             return await handler(request)
 
-    app = web.Application(middlewares=[_explain, admit], client_max_size=MAX_PAYLOAD_BYTES)
+    app = web.Application(middlewares=[explain, admit], client_max_size=MAX_PAYLOAD_BYTES)
     app[SITE] = site
     if login:
         app[LOGIN] = login
@@ -70,7 +70,7 @@ def _serving(path: Path) -> Handler:
 
 
 @web.middleware
-async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def explain(request: web.Request, handler: Handler) -> web.StreamResponse:
     """Every failure is answered in the form of MQTT's answers."""
     try:
         return await handler(request)

@@ -9,6 +9,7 @@ from aiohttp import web
 from edge import __version__
 from edge.outputs.web.site import SITE, Site
 
+STUCK = "detection is stuck"
 _FROM_STATUS = {
     "frames": ("frames_total", "Frames taken."),
     "skipped_frames": ("skipped_frames_total", "Frames that were due but came while the detector was busy."),
@@ -45,7 +46,7 @@ async def metrics(request: web.Request) -> web.Response:
 def _problem(site: Site) -> str:
     if site.state.camera != "ok":
         return "the camera is lost" if site.state.camera else "starting"
-    return "detection is stuck" if site.stuck else ""
+    return STUCK if site.stuck else ""
 
 
 def _metrics(site: Site) -> Iterator[str]:

@@ -58,7 +58,8 @@ class WebOutput(Output):
                 self._site.history.events.thumbnails.add(thumbnail)
         server.start(create_app(self._site, self._password, server.in_use))
         self._server = server
-        log.info("The page is at %s", self._web.link())
+        if link := self._web.link():
+            log.info("The page is at %s", link)
 
     def settings(self, settings: Settings) -> None:
         site = self._site

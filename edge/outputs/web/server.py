@@ -17,8 +17,9 @@ _SILENT = logging.Logger("edge.outputs.web.protocol", logging.CRITICAL + 1)
 
 
 class Server:
-    def __init__(self, listener: socket.socket) -> None:
-        self.loop = asyncio.new_event_loop()
+    def __init__(self, listener: socket.socket, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        """Whoever has a `loop` already awaits `serve` on it, in place of `start`."""
+        self.loop = loop or asyncio.new_event_loop()
         self._listener = listener
         self._stopping = asyncio.Event()
         self._in_use: set[object] = set()
@@ -30,10 +31,13 @@ class Server:
 
     def stop(self, timeout_s: float) -> None:
         if self._thread:
-            self.loop.call_soon_threadsafe(self._stopping.set)
+            self.finish()
             self._thread.join(timeout_s)
             if not self._thread.is_alive():
                 self.loop.close()
+
+    def finish(self) -> None:
+        self.loop.call_soon_threadsafe(self._stopping.set)
 
     @contextmanager
     def in_use(self, request: web.Request) -> Iterator[None]:
@@ -45,10 +49,10 @@ class Server:
             self._in_use.discard(request.protocol)
 
     def _run(self, app: web.Application) -> None:
-        self.loop.run_until_complete(self._serve(app))
+        self.loop.run_until_complete(self.serve(app))
         self.loop.run_until_complete(self.loop.shutdown_default_executor())
 
-    async def _serve(self, app: web.Application) -> None:
+    async def serve(self, app: web.Application) -> None:
         runner = web.AppRunner(
             app,
             access_log=None,
