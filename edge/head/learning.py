@@ -18,7 +18,7 @@ from edge.pantilt.pose.geometry import Floats
 _FIRST_EFFORTS = (0.1, -0.2, 0.35, -0.6, 1.0, -1.0)
 """They take turns in direction, since the head may stand at a stop."""
 _PUSH_S, _BRIEFEST_S = 0.5, 0.2
-_MOVED_DEG, _LONGEST_DEG = 0.5, 14
+_MOVED_DEG, _FAST_DEG, _LONGEST_DEG = 0.5, 3, 14
 _GEAR_STEP = 3.2
 _ATTEMPTS = 3
 _LEEWAY = 1.1
@@ -48,9 +48,11 @@ def learn(rig: Rig, axis: Axis) -> Manoeuvre:
 
 
 def _measure(rig: Rig, axis: Axis) -> Generator[None, None, Response | None]:
-    for effort in _FIRST_EFFORTS:
+    # Some cameras turn at full speed whatever the effort, so the very first push is brief.
+    probe = -_FIRST_EFFORTS[0], _BRIEFEST_S, _FAST_DEG
+    for effort, seconds, enough_deg in probe, *((each, _PUSH_S, _MOVED_DEG) for each in _FIRST_EFFORTS):
         before = axis.angle
-        if (first := (yield from _try(rig, axis, effort, _PUSH_S))).degrees > _MOVED_DEG:
+        if (first := (yield from _try(rig, axis, effort, seconds))).degrees > enough_deg:
             break
     else:
         return None
@@ -67,7 +69,7 @@ def _measure(rig: Rig, axis: Axis) -> Generator[None, None, Response | None]:
     gears, top = [(effort, clean.degrees / clean.seconds)], rig.settings.head.max_speed_deg_s
     if (speed := gears[0][1]) > _LEEWAY * top:
         effort *= 0.9 * top / speed
-        slow = yield from _try(rig, axis, way * rising * effort, _PUSH_S)
+        slow = yield from _try(rig, axis, way * rising * effort, _duration(axis, speed, 1))
         if not _MOVED_DEG < slow.degrees < _LEEWAY * top * slow.seconds:
             raise HeadError(f"the head's slowest {axis.name} is {speed:.0f}°/s, above head.max_speed_deg_s")
         gears = [(effort, slow.degrees / slow.seconds)]
