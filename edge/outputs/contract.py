@@ -80,6 +80,11 @@ class Notice:
             return event.reason == ANOTHER
         return event.type in ("occupancy", "tamper") and event.state == "on" and event.reason != STILL_THERE
 
+    @property
+    def is_sighting(self) -> bool:
+        """Of an animal or a vehicle. It gets a picture but no clip, which would push people's clips out."""
+        return self.event.type in ("animal", "vehicle") and self.event.state == "on"
+
     def as_json(self) -> dict[str, Any]:
         # Counted back from now: a board has no clock battery, and may learn the date only after the event.
         when = datetime.fromtimestamp(time.time() - (time.monotonic() - self.at), timezone.utc)

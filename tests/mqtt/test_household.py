@@ -4,10 +4,15 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from edge.occupancy.events import Event, TrackView
+from edge.outputs.contract import Notice
 from edge.outputs.mqtt.arrival import Arrival
+from edge.outputs.mqtt.output import MqttOutput
+from edge.outputs.mqtt.snapshots import Snapshots
 from edge.service import daemon
+from edge.settings.load import load_settings
 from tests.mqtt.test_output import DISCOVERY, WHOLE, online
 from tests.recording.test_clips import at
 from tests.support.daemon import ROOT
@@ -70,13 +75,40 @@ def test_the_light_level_follows_a_dimmer_but_not_a_flicker(broker, tmp_path, mo
         until(lambda: 0.4 * lit < int(listener.last("light")) < 0.6 * lit, "half the light")
 
 
-def test_an_arrival_is_pictured_when_wholly_in_view_and_nearest():
-    def seen(t, box):
-        moment, bystander = at(t), TrackView(2, (0.1, 0.1, 0.1 + t / 2, 0.9), True, 0)
-        return moment._replace(report=replace(moment.report, tracks=(TrackView(1, box, True, 0), bystander)))
+def seen(t, box):
+    moment, bystander = at(t), TrackView(2, (0.1, 0.1, 0.1 + t / 2, 0.9), True, 0)
+    return moment._replace(report=replace(moment.report, tracks=(TrackView(1, box, True, 0), bystander)))
 
+
+def test_an_arrival_is_pictured_when_wholly_in_view_and_nearest():
     boxes = [(0, 0.2, 0.3, 1), (0.1, 0.2, 0.3, 0.9), (0.3, 0.2, 0.55, 1), (0.5, 0.4, 0.6, 0.8)]
     moments = [seen(index / 2, box) for index, box in enumerate(boxes)]
     arrival = Arrival(Event("occupancy", "on", 0, "all", tracks=moments[0].report.tracks[:1]), moments[0])
     assert [arrival.consider(moment) for moment in moments] == [False, False, False, True]
     assert arrival.best is moments[2]
+
+
+@pytest.mark.parametrize(
+    "kinds", [["animal"], ["vehicle"], ["occupancy", "occupancy"], ["animal", "occupancy"]]
+)
+def test_the_first_picture_after_an_event_is_of_that_event(kinds, monkeypatch):
+    settings = load_settings(None, ["mqtt.broker=127.0.0.1", "mqtt.snapshots=true"])
+    output, pictured = MqttOutput(settings), []
+    monkeypatch.setattr(Snapshots, "_paint", lambda _, moment: pictured.append(moment.frame.t))
+    for t in range(4):
+        moment = seen(t, (0.1, 0.1, 0.9 - t / 4.5, 0.9))._replace(settings=settings)
+        if t < len(kinds):
+            event = Event(kinds[t], "on", t, "all", tracks=moment.report.tracks[t : t + 1])
+            output.event(Notice(event, 0), moment)
+        output.frame(moment)
+    until(lambda: pictured)
+    output.stop()
+    assert len(pictured) == 1 and pictured[0] >= len(kinds) - 1
+
+
+def test_a_head_that_is_no_longer_driven_leaves_no_topic(broker, tmp_path):
+    broker.listen().publish(f"{ROOT}head", "jammed", retain=True)
+    until(lambda: broker.retained(ROOT))
+    with watching(Stage(), tmp_path, broker=broker):
+        online(broker)
+    assert not [topic for topic in broker.retained(ROOT) if topic.endswith("head")]

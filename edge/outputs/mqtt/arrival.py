@@ -3,7 +3,8 @@
 from edge.occupancy.events import Box, Event
 from edge.outputs.contract import Moment
 
-WINDOW_S = 1.5
+WINDOW_S, LONGEST_S = 1.5, 2.5
+"""From the latest alert, and from the first. The notify blueprint waits 4 s for a picture."""
 _EDGE = 0.01
 _CUT = 0.3
 """What a body that the picture's edge cuts is worth. The feet matter less, so the bottom does not count."""
@@ -14,10 +15,17 @@ class Arrival:
         self.best = moment
         self._tracks = {track.id for track in alert.tracks}
         self._until = moment.frame.t + WINDOW_S if self._tracks else moment.frame.t
+        self._limit = moment.frame.t + LONGEST_S
 
-    def includes(self, alert: Event) -> bool:
-        """Whether this alert is about the same visitors, as when they go on into a zone."""
-        return bool(alert.tracks) and self._tracks >= {track.id for track in alert.tracks}
+    def join(self, alert: Event, moment: Moment) -> bool:
+        """Returns whether this picture will serve a further alert too.
+
+        A notification takes the first picture that follows its event, so that one must show a newcomer.
+        """
+        if newcomers := {track.id for track in alert.tracks} - self._tracks:
+            self._tracks |= newcomers
+            self.best, self._until = moment, min(moment.frame.t + WINDOW_S, self._limit)
+        return bool(alert.tracks) or self.best is moment
 
     def consider(self, moment: Moment) -> bool:
         """Returns whether the choice is final."""

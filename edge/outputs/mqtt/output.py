@@ -58,7 +58,7 @@ class MqttOutput(Output):
     def event(self, notice: Notice, moment: Moment | None) -> None:
         self._session.outbox.add(notice)
         self._wake()
-        if notice.is_alert and moment:
+        if moment and (notice.is_alert or notice.is_sighting):
             self._snapshots.alert(notice.event, moment)
 
     def frame(self, moment: Moment) -> None:

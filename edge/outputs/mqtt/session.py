@@ -60,10 +60,10 @@ class Session:
         if len(self.outbox):
             self._outage_ended = time.monotonic()
             self._events_from = self._outage_ended + REJOIN_S
-        link.fetch_retained([f"{self.root}zone/+/+", self.announcer.topic])
+        link.fetch_retained([f"{self.root}zone/+/+", f"{self.root}head", self.announcer.topic])
         for message in link.settle():
             if message.topic != self.announcer.topic:
-                # Whatever the broker holds, it is said again, or removed if its zone is gone.
+                # Whatever the broker holds, it is said again, or removed if its zone or the head is gone.
                 self._told[message.topic.removeprefix(self.root)] = ""
             elif self.settings.mqtt.discovery:
                 self.announcer.learn(bytes(message.payload))
@@ -140,16 +140,17 @@ class Session:
         if new_settings and settings.mqtt.discovery:
             self.announcer.announce(link, describe(settings, recognition=self._recognition))
         if new_settings:
-            self._remove_old_zones(link, settings)
+            self._remove_old_topics(link, settings)
         for topic, payload in wanted.items():
             if self._told.get(topic) != payload:
                 link.publish(self.root + topic, payload, retain=True)
                 self._told[topic] = payload
 
-    def _remove_old_zones(self, link: Link, settings: Settings) -> None:
+    def _remove_old_topics(self, link: Link, settings: Settings) -> None:
         kinds = zone_topics(self._recognition)
         present = {f"zone/{name}/{kind}" for name in zone_names(settings) for kind in kinds}
         present |= {rules_topic(name) for name in settings.zones}
-        for topic in [topic for topic in self._told if topic.startswith("zone/") and topic not in present]:
+        present |= {"head"} if settings.head.driven else set()
+        for topic in [one for one in self._told if one.startswith(("zone/", "head")) and one not in present]:
             link.publish(self.root + topic, "", retain=True)
             del self._told[topic]

@@ -26,8 +26,7 @@ class Snapshots:
 
     def alert(self, event: Event, moment: Moment) -> None:
         """The alerts of one frame, and those of one arrival, share a picture."""
-        arrival = self._arrival
-        if arrival and (arrival.best is moment or arrival.includes(event)):
+        if self._arrival and self._arrival.join(event, moment):
             return
         self._conclude()
         if moment.settings.mqtt.snapshots and not moment.settings.pictures.paused:
