@@ -22,6 +22,8 @@ from edge.settings.areas import Outline
 
 Memory = dict[str, Array]
 FORMAT = 1
+_FLAGS = "reckoned", "withheld"
+"""Of each keyframe. Releases before 0.3.0 stored none."""
 UNMEASURED = 1
 """Stored in place of an infinite `KeyframeMap.focal_error`."""
 
@@ -70,7 +72,7 @@ def write_bearings(bearings: Bearings, private: Sequence[Outline]) -> Memory:
         "rotations": np.array([pose.rotation for pose in poses]),
         "zooms": np.array([pose.zoom for pose in poses]),
         "blurs": np.array([key.blur for key in keyframes.keys], np.float64),
-        "reckoned": np.array([key.reckoned for key in keyframes.keys], np.uint8),
+        **{flag: np.array([getattr(key, flag) for key in keyframes.keys], np.uint8) for flag in _FLAGS},
         "lumas": np.array([luma for luma, _ in pictures]),
         "colours": np.array([colour for _, colour in pictures]),
         "ends": np.array(ends, np.int64).reshape(-1, 2),
@@ -148,9 +150,9 @@ def _keys_and_pose(memory: Mapping[str, Array], rows: int, columns: int) -> tupl
     for luma, pose, colour, blur in zip(lumas, poses, colours, blurs.tolist(), strict=True):
         hidden = None if luma.all() else (luma == 0).astype(np.uint8)
         keys.append(Keyframe(ImagePyramid(luma.copy(), hidden), pose, colour.copy(), blur))
-    if "reckoned" in memory:
-        for key, reckoned in zip(keys, _array(memory, "reckoned", np.uint8, count), strict=True):
-            key.reckoned = bool(reckoned)
+    for flag in memory.keys() & _FLAGS:
+        for key, value in zip(keys, _array(memory, flag, np.uint8, count), strict=True):
+            setattr(key, flag, bool(value))
     return keys, last_pose
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -31,6 +31,11 @@ class Piece:
     passing: Bytes | None = None
     """What was no scenery, at any size. Other views of the same ground are preferred there."""
     weight: float = 1.0
+
+    @property
+    def black(self) -> "Piece":
+        """It keeps its place in the panorama, and adds nothing to the picture."""
+        return replace(self, luma=np.zeros_like(self.luma))
 
 
 @dataclass(frozen=True, eq=False)

@@ -113,7 +113,7 @@ class Registration:
         self._overlays = [area for area in areas if on_picture(area)]
         self._budget = int(settings.pantilt.memory_mb * 1e6)
         self._tracker.keyframes.allow(KEYS_SHARE * self._budget)
-        self._enabled = settings.pantilt.enabled
+        self._enabled, self._tracker.paused = settings.pantilt.enabled, settings.pictures.paused
         self._window.redraw()
 
     def expect(self, commanded: Commanded) -> None:
@@ -218,7 +218,10 @@ class Registration:
     def panorama(self) -> Panorama:
         """The scene so far. While the zones need checking and privacy areas exist, it is black."""
         window, keyframes = self._window, self._tracker.keyframes
-        pieces = stored.pieces(keyframes, window.geometry)
+        pieces = [
+            piece.black if key.withheld else piece
+            for key, piece in zip(keyframes.keys, stored.pieces(keyframes, window.geometry), strict=True)
+        ]
         if self._picture is not None and (self._view.sure or not pieces):
             pieces.append(
                 Piece(np.maximum(self._picture[0], 1), self._picture[1:].copy(), self._view, weight=1e3)
@@ -226,7 +229,7 @@ class Registration:
         if not pieces:
             raise ValueError("There is no panorama before the first picture.")
         if self.sealed or ((self._former or self._tracker.restarting) and self._private_scenery):
-            pieces = [replace(piece, luma=np.zeros_like(piece.luma)) for piece in pieces]
+            pieces = [piece.black for piece in pieces]
         return Panorama.of(window.geometry, window.projection, pieces, self._private)
 
     def remember(self) -> Memory:

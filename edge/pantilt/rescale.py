@@ -48,7 +48,10 @@ def _add_look(keyframes: KeyframeMap, picture: Bytes, pose: Pose) -> None:
         keyframes.keys.remove(surplus)
         keyframes.links = {pair: table for pair, table in keyframes.links.items() if surplus not in pair}
     luma = np.maximum(ImagePyramid.of(picture[0]).smooth, 1)
-    keyframes.keys.append(Keyframe(ImagePyramid(luma), pose, _quarter(picture[1:], luma.shape)))
+    # Pictures may be paused, and the panorama has the older looks.
+    keyframes.keys.append(
+        Keyframe(ImagePyramid(luma), pose, _quarter(picture[1:], luma.shape), withheld=True)
+    )
 
 
 def _resized_luma(luma: Bytes, shape: tuple[int, ...]) -> Bytes:

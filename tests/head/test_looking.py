@@ -14,6 +14,8 @@ from edge.pantilt.pose.align import Match
 from edge.pantilt.pose.evidence import Stillness
 from edge.pantilt.pose.geometry import HOME, Lens, Pose
 from edge.pantilt.pose.keyframes import KeyframeMap
+from edge.pipeline.pipeline import Pipeline
+from edge.settings.schema import Settings
 from tests.support.steering import Flight, random_head
 
 
@@ -81,6 +83,20 @@ def test_a_speed_limit_that_the_head_cannot_keep_is_an_error():
     assert flight.errand((9, 0)) == ""
     flight.poses.clear()
     assert flight.errand((-9, 0)) == "" and top_speed(flight) < 6.1
+
+
+class OneSpeed(sim.Motor):
+    def drive(self, t, effort):
+        super().drive(t, float(np.sign(effort)))
+
+
+@pytest.mark.parametrize(("deg_s", "refused"), [(55, False), (-90, True)])
+def test_a_head_with_only_one_speed_is_learned_within_its_range(deg_s, refused):
+    limits = {"pan_range_deg": (-20, 20), "tilt_range_deg": (0, 0)}
+    flight = Flight(sim.DrivenHead(OneSpeed(deg_s)), head=limits)
+    assert ("max_speed_deg_s" in flight.errand((5, 0))) == refused
+    assert max(abs(pose.yaw_deg) for pose in flight.poses) < 20
+    assert refused or flight.miss_deg((5, 0)) < 1
 
 
 def test_a_stop_is_reported_and_not_pushed_against():
@@ -162,6 +178,24 @@ def test_a_bare_wall_does_not_lose_the_pose_but_shows_no_privacy_area():
     assert {report.tracking for report in flight.reports} == {"ok"}
     assert not flight.events("occupancy") and not flight.events("tamper")
     assert not flight.pipeline.panorama().picture()[0, :, -60:].any()
+
+
+def test_the_panorama_never_shows_what_was_seen_during_a_pause():
+    def shown(pipeline):
+        """The share of its right third, which lies beyond the home view."""
+        luma = pipeline.panorama().picture(300)[0]
+        return (luma[:, 2 * luma.shape[1] // 3 :] > 0).mean()
+
+    flight = Flight(sim.DrivenHead(), known=True, pictures={"paused": True})
+    assert flight.errand((60, 0)) == flight.errand((0, 0)) == ""
+    flight.pipeline.configure(Settings())
+    flight.step()
+    restarted = Pipeline(Settings())
+    restarted.recall(flight.pipeline.remember(), 0)
+    restarted.process(flight.scene.frame(flight.t))
+    assert shown(flight.pipeline) == shown(restarted) == 0
+    assert flight.errand((60, 0)) == flight.errand((0, 0)) == ""
+    assert shown(flight.pipeline) > 0.6
 
 
 def test_a_knock_is_still_seen_while_the_head_is_told_to_be_still():

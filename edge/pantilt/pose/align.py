@@ -41,6 +41,8 @@ class Keyframe:
     used: float = 0.0
     reckoned: bool = False
     """Whether its pose goes back to what a head was told, and not through pictures to the home view."""
+    withheld: bool = False
+    """Whether it serves only to find the pose and is never shown, as when taken while pictures are paused."""
 
 
 @dataclass(frozen=True, eq=False)

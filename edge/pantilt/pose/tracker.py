@@ -71,6 +71,8 @@ class PoseTracker:
         """If not, a camera that has moved is in doubt until it comes back."""
         self.guarded = False
         """Whether a wrong pose would uncover a privacy area, which is worth some further checks."""
+        self.paused = False
+        """Whether pictures are paused."""
         self.commanded: Commanded | None = None
         """What the head was told, if edgewatch drives it."""
         self.coasting = False
@@ -334,7 +336,9 @@ class PoseTracker:
         """Whether the frame should become a key. `faded` says that the keys nearby no longer match well."""
         # Keys are closer where the head stops, and while each one may still tell the lens.
         spacing = KEY_SPACING / (1 if self.keyframes.lens_known else 3) / (3 if self.resting else 1)
-        distance = self.keyframes.remoteness(self.pose, 2 * self.speed).min()
+        # Ground that was seen only during a pause is still missing from the panorama.
+        counting = [self.paused or not key.withheld for key in self.keyframes.keys]
+        distance = self.keyframes.remoteness(self.pose, 2 * self.speed).min(where=counting, initial=math.inf)
         overdue = self._t - self._added_at > NEW_LOOK_EVERY_S
         return bool(distance > spacing or (faded and (overdue or distance > 2 * SAME_PLACE)))
 
@@ -381,7 +385,7 @@ class PoseTracker:
         # In a key, 0 is kept for blanked pixels.
         smooth = np.maximum(frame.pyramid.smooth, 1)
         key = Keyframe(ImagePyramid(smooth, self._avoid(frame.pose)), frame.pose, colour, frame.blur, self._t)
-        key.reckoned = self.reckoned
+        key.reckoned, key.withheld = self.reckoned, self.paused
         self.correction = self.keyframes.add(key)
         self.reckoned = frame.reckoned = key.reckoned
         if key.pose is not self.pose:
