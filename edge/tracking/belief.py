@@ -26,6 +26,7 @@ class Odds(NamedTuple):
 
 NO_PERSON = "not a person"
 GHOST = "the ghost of something that has gone"
+FAINT = "moved, but hardly differs from what is behind it"
 LEFT_BEHIND = "left behind by someone"
 WEIGHTS = {
     # How it came.

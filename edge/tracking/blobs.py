@@ -13,9 +13,21 @@ from numpy.typing import NDArray
 from edge.frame import Bytes
 from edge.kernels.jit import inline, row_kernel
 from edge.kernels.lanes import at_least, both, either, unless
+from edge.kernels.reduce import mask_of
 from edge.light.edges import CELL, LOST_EDGE, NEW_EDGE
 from edge.tracking.boxes import Rect
-from edge.tracking.cells import FOREGROUND, JOINED, NEW, QUIET, RESTLESS, RETURNED, UNREST, Cells
+from edge.tracking.cells import (
+    COVERED,
+    FOREGROUND,
+    JOINED,
+    NEW,
+    QUIET,
+    RESTLESS,
+    RETURNED,
+    TICKS_PER_S,
+    UNREST,
+    Cells,
+)
 
 Labels = NDArray[np.int32]
 """For each cell, its blob's label or 0."""
@@ -141,6 +153,16 @@ def measure(cells: Cells, labels: Labels, count: int, least_cells: int) -> list[
         Blob(index, Rect(*row[_SUMS:]), Measures(*row[:_SUMS]))
         for index, row in zip(chosen.tolist(), table[chosen].tolist(), strict=True)
     ]
+
+
+def faint(cells: Cells) -> list[Blob]:
+    """Patches of calm ground that have just moved, although the model sees nothing there."""
+    quiet, unrest, covered = (cells.history[layer] for layer in (QUIET, UNREST, COVERED))
+    moved = (quiet < TICKS_PER_S) & (cells.valid == 255)
+    if not moved.any():
+        return []
+    count, labels = label(mask_of(moved & (unrest < 2 * RESTLESS) & (covered == 0)))
+    return measure(cells, labels, count, 4)
 
 
 def stir(cells: Cells) -> float:

@@ -11,7 +11,7 @@ from edge.kernels.reduce import mask_of
 from edge.light.edges import CELL
 from edge.tracking import blobs
 from edge.tracking.actions import ABSORB, HIDE, HOLD, SHOW, paint
-from edge.tracking.belief import GHOST
+from edge.tracking.belief import FAINT, GHOST
 from edge.tracking.blobs import Blob
 from edge.tracking.boxes import Rect
 from edge.tracking.cells import JOINED, QUIET, SPARED, TICKS_PER_S, CellHistory, Cells
@@ -84,6 +84,8 @@ class Tracking:
             for blob in chosen:
                 actions[blob.label] = action
                 rejected += [(reason, blob.box)] if blob.box.area >= least_pixels else []
+        if not (found or self.tracker.tracks or turning):
+            rejected += [(FAINT, blob.box) for blob in blobs.faint(cells) if blob.box.area >= least_pixels]
         dropped = list(self._choose_actions(actions, needs, now))
         self._cut_out_ghosts(now, actions)
         hold, absorb = paint(labels, actions, cells.history, mask)

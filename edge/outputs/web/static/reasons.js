@@ -21,6 +21,7 @@ const REASONS = {
   "out of view for longer than out_of_view_s": "The camera looked elsewhere for too long",
   "still for longer than still_limit_s": "Did not move at all for too long. To wait longer, raise Still limit",
   "too faint for this sensitivity": "Too faint to count. To include it, raise Sensitivity",
+  "moved, but hardly differs from what is behind it": "Something moved, but it was too faint or too far off to make out",
   "too small to be sure of": "Too small to be sure of",
   "the ghost of something that has gone": "Only the empty place where something used to be",
   "left behind by someone": "A thing that someone left or moved",
