@@ -16,7 +16,7 @@ from edge.pantilt.mosaic.projection import Flat
 from edge.pantilt.mosaic.tiles import Array, Region
 from edge.pantilt.mosaic.warp import Warp
 from edge.pantilt.mosaic.window import MosaicWindow
-from edge.pantilt.panorama import Panorama, Piece
+from edge.pantilt.panorama import BLACK, Panorama, Piece
 from edge.pantilt.pose.align import STRONG
 from edge.pantilt.pose.commanded import Commanded
 from edge.pantilt.pose.evidence import Stillness
@@ -38,6 +38,10 @@ FAINT_SLACK = 0.04
 """In widths of the picture, the turn that a very faint picture can hide."""
 FIXED = "fixed"
 """Marks ground without keyframes, as releases before 0.3.0 stored it with following switched off."""
+PAUSED = "paused"
+"""Marks ground that has learned from frames of a pause."""
+ALIKE = 16
+"""The levels by which the empty scene may differ from the picture, and still show nothing else."""
 
 
 class Registration:
@@ -54,6 +58,7 @@ class Registration:
         self._scene_areas: list[Outline] = []
         self._edits = self._keys_seen = 0
         self._looking, self._was_resting, self._blurred = True, True, 0.0
+        self._was_paused = False
         self.adrift = False
         """Set while the areas belong to a home view that this mosaic knows nothing of."""
         self.sealed = False
@@ -114,6 +119,7 @@ class Registration:
         self._budget = int(settings.pantilt.memory_mb * 1e6)
         self._tracker.keyframes.allow(KEYS_SHARE * self._budget)
         self._enabled, self._tracker.paused = settings.pantilt.enabled, settings.pictures.paused
+        self._was_paused |= settings.pictures.paused
         self._window.redraw()
 
     def expect(self, commanded: Commanded) -> None:
@@ -232,6 +238,17 @@ class Registration:
             pieces = [piece.black for piece in pieces]
         return Panorama.of(window.geometry, window.projection, pieces, self._private)
 
+    def fit_to_show(self, scene: Bytes) -> Bytes:
+        """The empty scene in the present view may hold someone who kept still during a pause.
+
+        So once there has been one, it is black wherever the camera now shows something else.
+        """
+        if not self._was_paused or self._picture is None:
+            return scene
+        differences = scene.astype(np.int16) - self._picture
+        unlike = np.abs([cv2.blur(plane, (5, 5)) for plane in differences]).max(axis=0) > ALIKE
+        return np.where(cv2.dilate(unlike.astype(np.uint8), np.ones((9, 9), np.uint8)) > 0, BLACK, scene)
+
     def remember(self) -> Memory:
         """Copies of the geometry, the keyframes and the carried planes, with privacy areas blank.
 
@@ -247,7 +264,9 @@ class Registration:
         def hidden(rect: Region) -> Bytes:
             return window.cover(self._private, rect, margin=min(margin, lens.columns / 10))
 
-        return stored.write_bearings(bearings, self._private) | stored.write_ground(window.mosaic, hidden)
+        marks = {PAUSED: np.ones(1, np.uint8)} if self._was_paused else {}
+        ground = stored.write_ground(window.mosaic, hidden) | marks
+        return stored.write_bearings(bearings, self._private) | ground
 
     def landmarks(self) -> Memory:
         """As `remember`, but with no planes, and only the keyframes of home and of the privacy areas."""
@@ -297,6 +316,7 @@ class Registration:
         window.restart(bearings.geometry, bearings.projection, bearings.pose)
         stored.read_ground(memory, window.mosaic)
         self._window = window
+        self._was_paused |= PAUSED in memory
         self._tracker.resume(bearings.keyframes, bearings.pose)
 
     def _begin_again(self, last_pose: Pose) -> None:

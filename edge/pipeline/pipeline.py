@@ -200,7 +200,8 @@ class Pipeline:
         """The empty scene in the last frame's view, as (3, rows, columns) of Y, U and V."""
         stages = self._running()
         scene = stages.light.background(stages.known)
-        return np.stack([stages.registration.to_view(plane) for plane in scene])
+        in_view = np.stack([stages.registration.to_view(plane) for plane in scene])
+        return stages.registration.fit_to_show(in_view)
 
     def panorama(self) -> Panorama:
         """All the ground seen so far, with privacy areas black."""

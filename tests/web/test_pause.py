@@ -2,10 +2,13 @@
 
 import pytest
 
+from edge.capture.simulated import MIDDLE, Person, Scene
 from edge.errors import InputError
+from edge.pipeline.pipeline import Pipeline
 from edge.service.changes import CHANGES_FILE
-from edge.settings.load import read_layers
+from edge.settings.load import load_settings, read_layers
 from edge.settings.remote import Stack
+from edge.settings.schema import Settings
 from tests.mqtt.test_output import online
 from tests.support.broker import Broker
 from tests.support.page import next_part, serving
@@ -66,6 +69,26 @@ def test_a_pause_outlasts_a_reset_a_restart_and_a_damaged_file(tmp_path):
         assert site.get("/still.jpg").status == 200
     with serving(Stage(), tmp_path) as site:
         assert site.get("/still.jpg").status == 200
+
+
+def test_the_background_does_not_show_who_kept_still_during_a_pause():
+    def red(pipeline):
+        return (pipeline.background()[2] > 200).sum()
+
+    person, shown = Person(at=-20, colour=(30, 30, 230)).walk(MIDDLE), {}
+    occupied, empty = Scene(person, width=160, height=120), Scene(width=160, height=120)
+    for paused in (False, True):
+        pipeline = Pipeline(load_settings(None, [f"pictures.paused={str(paused).lower()}"]))
+        for index in range(20):
+            pipeline.process(occupied.frame(index / 10))
+        pipeline.configure(Settings())
+        restarted = Pipeline(Settings())
+        restarted.recall(pipeline.remember(), 0)
+        for each in pipeline, restarted:
+            each.process(empty.frame(2))
+            assert (each.background()[0] > 0).mean() > 0.7
+        shown[paused] = red(pipeline), red(restarted)
+    assert min(shown[False]) > 200 and max(shown[True]) < 20
 
 
 def test_the_switch_cannot_lift_the_files_pause(tmp_path):
