@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edge.frame import Bytes, Frame
-from edge.outputs.pictures.convert import to_bgr
+from edge.outputs.pictures.convert import spread, to_bgr
 from edge.pantilt.view import View
 from edge.recognition.network import COLUMNS, PADDING, ROWS, Detection
 from edge.settings.areas import Outline
@@ -52,7 +52,7 @@ def take(frame: Frame, region: Rect, view: View, hidden: Iterable[Outline]) -> L
     assert y is not None
     shown = to_bgr(replace(frame, y=y, u=u, v=v), (width, height))
     if areas := list(hidden):
-        whole = view.cover(areas, round(height / region.height), round(width / region.width))
+        whole = spread(view.cover(areas, round(height / region.height), round(width / region.width)), frame)
         top, left = int(region.top * len(whole)), int(region.left * whole.shape[1])
         covered = np.pad(whole, ((0, 1), (0, 1)), "edge")[top : top + height, left : left + width]
         shown[covered != 0] = PADDING

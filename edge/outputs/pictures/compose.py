@@ -1,6 +1,5 @@
 """The one way from a frame to a picture that may leave the program."""
 
-import math
 from collections.abc import Collection
 
 import cv2
@@ -9,7 +8,7 @@ import numpy as np
 from edge.frame import Bytes, Frame
 from edge.occupancy.events import Report
 from edge.outputs.pictures import overlays
-from edge.outputs.pictures.convert import to_bgr
+from edge.outputs.pictures.convert import spread, to_bgr
 from edge.pantilt.view import View
 from edge.settings.schema import Settings
 
@@ -78,9 +77,4 @@ def _black_out(picture: Bytes, frame: Frame, view: View, settings: Settings) -> 
         return
     rows, columns = picture.shape[:2]
     cover = view.cover(settings.privacy.values(), rows, columns)
-    # Scaling, and colour that neighbouring pixels share, carry a little of an area past its edge.
-    coarsest = frame.y if frame.u is None else frame.u
-    colour_spread = max(rows / coarsest.shape[0], columns / coarsest.shape[1], 1)
-    reach = 1 + math.ceil(1.5 * colour_spread)
-    hidden = cv2.dilate(cover, np.ones((2 * reach + 1,) * 2, np.uint8))
-    cv2.subtract(picture, picture, picture, hidden)
+    cv2.subtract(picture, picture, picture, spread(cover, frame))

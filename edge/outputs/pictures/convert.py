@@ -1,5 +1,7 @@
 """Between Y, U, V planes, BGR and JPEG. Nothing here knows of privacy areas."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -26,6 +28,14 @@ def to_bgr(frame: Frame, size: tuple[int, int] | None = None) -> Bytes:
     cv2.insertChannel(_plane(frame.u, size, chroma_gain, 128, 128), picture, 2)
     cv2.cvtColor(picture, cv2.COLOR_YCrCb2BGR, picture)
     return picture
+
+
+def spread(mask: Bytes, frame: Frame) -> Bytes:
+    """Grow a mask of the frame, of any size, by as far as scaling and shared colour carry a pixel."""
+    rows, columns = mask.shape
+    coarsest = frame.y if frame.u is None else frame.u
+    reach = 1 + math.ceil(1.5 * max(rows / coarsest.shape[0], columns / coarsest.shape[1], 1))
+    return np.asarray(cv2.dilate(mask, np.ones((2 * reach + 1,) * 2, np.uint8)), np.uint8)
 
 
 def encode_jpeg(picture: Bytes, quality: int = 80) -> bytes:
