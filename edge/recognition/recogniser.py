@@ -52,16 +52,26 @@ class Recogniser:
         self._ask, self._attention = ask, Attention()
         self._open: _Question | None = None
         self._unsurveyed = True
+        self._allowed_at: float | None = None
 
     def advise(self, stages: Stages, frame: Frame, settings: Settings) -> None:
         if self._open:
             self._collect(self._open, stages, frame.t)
         registered = stages.registered
-        # Without a sure pose, nobody knows where the privacy areas lie.
-        if not self._open and registered and (registered.view.sure or not settings.privacy):
+        if registered and not self._open and self._may_look(registered.view, settings, frame.t):
             self._open = self._question(stages, frame, registered.view, registered.view_area, settings)
         if self._open and self.working:
             stages.scheduler.hurry(PATIENCE_S / 3)
+
+    def _may_look(self, view: View, settings: Settings, t: float) -> bool:
+        """Not while a privacy area may be misplaced. If that lasts, no zone may go on waiting for a label."""
+        anchored = any(area.anchor == "scene" for area in settings.privacy.values())
+        allowed = not view.sealed and (view.sure or not anchored)
+        if allowed or self._allowed_at is None:
+            self._allowed_at = t
+        elif t - self._allowed_at > SILENT_S:
+            self._fail("the privacy areas cannot be located")
+        return allowed
 
     def _question(
         self, stages: Stages, frame: Frame, view: View, view_area: float, settings: Settings
@@ -95,9 +105,11 @@ class Recogniser:
         self._unsurveyed = turning or not fresh
 
     def _collect(self, question: _Question, stages: Stages, t: float) -> None:
-        subject, done = question.subject, question.answer.done()
-        if subject and (done or t - question.t > PATIENCE_S):
-            subject.belief = subject.belief._replace(votes=subject.belief.votes._replace(awaited=False))
+        done = question.answer.done()
+        if done or t - question.t > PATIENCE_S:
+            # A track that took in the subject has taken over its wait too.
+            for track in (track for track in stages.tracks if track.belief.votes.awaited):
+                track.belief = track.belief._replace(votes=track.belief.votes._replace(awaited=False))
         if not done:
             if t - question.t > SILENT_S:
                 self._fail("it gives no answer")
