@@ -89,6 +89,8 @@ class Stages:
             picture, t, self.feedback.foreground, places.reshape(-1, 2), raw
         )
         self.layout.update(registered)
+        if registered.revised:
+            self.tracking.history.note_wiped()
         if registered.afresh:
             tracks.clear()
         elif registered.revised or registered.origin != origin:

@@ -98,6 +98,7 @@ class CellHistory:
         self._last_tick = 0
         self._trusted_since = 0
         self._owed = 0.0
+        self._wiped = False
 
     def pass_time(self, dt: float) -> None:
         ticks, self._owed = divmod(self._owed + dt * TICKS_PER_S + 1e-6, 1)
@@ -106,6 +107,10 @@ class CellHistory:
     def distrust(self) -> None:
         """What has changed on ground that is now out of view shall not be taken for an arrival."""
         self._trusted_since = self.tick
+
+    def note_wiped(self) -> None:
+        """The layers have been zeroed, which would read as every cell having just moved."""
+        self._wiped = True
 
     def resume(self, tick: int, *, trusted: bool) -> None:
         self.tick = self._last_tick = max(tick, 0) + 2 * _AWAY_TICKS
@@ -116,7 +121,8 @@ class CellHistory:
         history, ticks = state[0], min(self.tick - self._last_tick, 255)
         if lit.rebased:
             self.distrust()
-        _note_returns(valid, state[1][0], self.tick, self._last_tick, self._trusted_since, history)
+        last, self._wiped = 0 if self._wiped else self._last_tick, False
+        _note_returns(valid, state[1][0], self.tick, last, self._trusted_since, history)
         if lit.switched:
             history[PENDING] = RESTART
         luma, logs = _bordered(cell_means(lit.picture[0])), _bordered(cv2.LUT(lit.unlit, LOG))
