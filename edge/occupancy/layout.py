@@ -33,13 +33,14 @@ class Layout:
         self._masks: NDArray[np.bool_] | None = None
         self._sizes: list[int] = []
         self._allowed: Bytes | None = None
-        self._registration = registration
+        self._registration, self._origin = registration, (0, 0)
         self.watched: Bytes = np.zeros((0, 0), np.uint8)
         """The window's pixels that are in view and not ignored."""
         self.unwatched = self.watched_cells = self._seen = self.watched
         self.visible: dict[str, bool] = {}
 
     def update(self, registered: RegisteredFrame) -> None:
+        self._origin = registered.origin
         redraw = registered.layout != self._drawn_for or registered.seen.shape != self.watched.shape
         if redraw:
             self._drawn_for, self._masks = registered.layout, None
@@ -76,6 +77,12 @@ class Layout:
         """Whether any of these boxes overlaps any of these zones."""
         zones = self._zone_cells()[[name in names for name in self._zones]]
         return any(zones[(slice(None), *box.cells(CELL))].any() for box in boxes)
+
+    def in_fractions(self, point: complex) -> complex:
+        """A point of the window in fractions of the view, also where it lies beyond that."""
+        return complex(
+            *self._registration.to_fractions(np.array([[point.real, point.imag]]) + self._origin)[0]
+        )
 
     def _is_visible(self, index: int, name: str) -> bool:
         """Half of it is in view or, if it is wider than the view, it fills half of that."""

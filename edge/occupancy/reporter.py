@@ -114,7 +114,7 @@ class Reporter:
         self._clearing = None
         views = show(tracks) if self._enabled else ()
         if self.lines and placed:
-            events += self._crossings(tracks, views, registered.view, t)
+            events += self._crossings(tracks, views, registered.view, layout, t)
         states = {
             name: zone.state(
                 self.recognition,
@@ -145,15 +145,15 @@ class Reporter:
         )
 
     def _crossings(
-        self, tracks: Sequence[Track], views: Iterable[TrackView], view: View, t: float
+        self, tracks: Sequence[Track], views: Iterable[TrackView], view: View, layout: Layout, t: float
     ) -> Iterator[Event]:
         """The feet are taken to be under the centre of mass, which an outstretched arm hardly moves."""
         walkers, by_id = {}, {track.id: track for track in tracks}
         for seen in views:
-            track, (left, _, right, bottom) = by_id[seen.id], seen.box
-            centre = track.journey.centroid if track.seen else None
-            share = 0.5 if centre is None else (centre.real - track.box.left) / track.box.width
-            walkers[seen] = complex(left + share * (right - left), bottom)
+            track, (left, _, right, _) = by_id[seen.id], seen.box
+            whole = track.seen and left > 0 and right < 1
+            centre = (whole and track.journey.centroid) or track.box.centre
+            walkers[seen] = layout.in_fractions(complex(centre.real, track.box.bottom))
         for line, outline in self.lines.items():
             if len(ends := view.corners(outline)) == 2:
                 yield from line.update((complex(*ends[0]), complex(*ends[1])), walkers, t)

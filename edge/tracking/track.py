@@ -120,7 +120,9 @@ class Track:
         self, parts: list[Blob], now: Observation, fit: Fit | None = None, *, grouped: bool = False
     ) -> None:
         """Take this frame's blobs. `fit` compares them with the template of a track that keeps its place."""
-        before, whole = self.measures, not grouped and now.shown(self.box) > 0.9
+        # A turn can take someone at rest out of view by so little at a time that their box would follow it.
+        slipping = now.turning and self.stationary
+        before, whole = self.measures, not (grouped or slipping) and now.shown(self.box) > 0.9
         rooted = self.rooted(now.view_area)
         self._locate(parts, now, whole=whole and not rooted, grouped=grouped)
         self.box = self.box.joined(self.journey.start) if rooted else self.box
