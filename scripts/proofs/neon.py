@@ -22,12 +22,14 @@ SCALAR = {
     "light.reference.catch_up": "a table look-up for each pixel, only once the camera has turned",
     "pantilt.pose.lucas_kanade._miss": "sums over a few dozen points",
     "pantilt.pose.lucas_kanade._solve": "four equations",
-    "presence.blobs._flood": "a flood fill over cells",
     "pantilt.pose.lucas_kanade.least_share": "sums over a few dozen points",
-    "presence.blobs._label": "a flood fill over cells",
-    "presence.cells._note_returns": "a few comparisons for each cell",
-    "presence.paint._mark": "visits only the cells of blobs",
-    "presence.paint._fill_in": "visits only the cells of blobs",
+    "tracking.actions._fill_in": "visits only the cells of blobs",
+    "tracking.actions._mark": "visits only the cells of blobs",
+    "tracking.blobs._sum_up": "visits only the cells of blobs",
+    "tracking.cells._note_returns": "a few comparisons for each cell",
+    "tracking.template._bid": "visits only the cells of a group",
+    "tracking.template._compare": "counts the cells of one track by their labels",
+    "tracking.template._recolour": "visits only the cells of one track",
 }
 """Kernels that have no row of independent pixels to vectorise, and why."""
 _VECTOR_LOOP = re.compile(
