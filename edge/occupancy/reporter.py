@@ -70,7 +70,8 @@ class Reporter:
         """Why a track that has ended never counted. Specks that never moved are not worth a word."""
         zone = next((zone for zone in reversed(self.zones.values()) if track in zone.inside), self.zones[ALL])
         reason = zone.objection(track, self._view_area, self.recognition) or TOO_BRIEF
-        if box and (reason != TOO_SMALL or track.belief.past > -CERTAIN or track.journey.going):
+        went = track.journey.going or track.journey.travel**2 > track.size
+        if box and (reason != TOO_SMALL or track.belief.past > -CERTAIN or went):
             yield Rejection(t, reason, box, self._view_of(track, box))
 
     def report(
