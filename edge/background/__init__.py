@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import difflib
 import importlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 from edge.errors import InputError
 
 if TYPE_CHECKING:
     from edge.background.model import Model
+    from edge.frame import Bytes
 
 _MAKERS = {
     "hybrid": "hybrid:Hybrid",
@@ -59,6 +60,16 @@ def create_model(method: str, /, **options: Any) -> Model:
             raise InputError(f"{method} option {option} = {value!r}: {error.errors()[0]['msg']}") from None
     model: Model = maker(**checked)
     return model
+
+
+def create_refiner(name: str) -> Callable[[Bytes, Bytes], Bytes] | None:
+    """What `detector.refine` names, compiled. It makes a better mask from a mask and its picture."""
+    if name == "none":
+        return None
+    from edge.background import mrf
+
+    mrf.warm_up()
+    return mrf.refine
 
 
 def _require_known(name: object, known: Collection[str], what: str) -> None:

@@ -3,13 +3,15 @@
 import cv2
 import numpy as np
 
+from edge.background import create_refiner
 from edge.background.model import MAX_STEPS, STEPS_PER_S, Model
 from edge.frame import Bytes
 from edge.kernels.planes import Plane, Planes
 
 
 class Driver:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, refine: str = "none") -> None:
+        self._refine = create_refiner(refine)
         self.model = model
         self.planes = (*model.planes, Plane("seeded"))
         self._owed = 0.0
@@ -31,4 +33,6 @@ class Driver:
         mask = np.empty_like(watched)
         self.model.step(own, picture[:channels], hold, min(int(steps), MAX_STEPS), mask)
         mask &= watched
+        if self._refine:
+            return self._refine(mask, picture) & watched
         return mask

@@ -4,23 +4,19 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from edge import create_detector
-from edge.capture.folder import Folder
-from edge.errors import InputError
-from edge.evaluation.dataset import LabelledSequence, read_grey
+from edge.background import create_refiner
+from edge.evaluation.dataset import LabelledSequence
 from edge.evaluation.measures import Counts, Measures, average
 from edge.frame import Bytes, Frame
 from edge.outputs.pictures.convert import to_bgr
 from edge.outputs.pictures.overlays import mask_at
 from edge.pipeline import pipeline
 from edge.settings.schema import Settings
-from edge.settings.source import Source as SourceSettings
 
 _MEDIAN = 5
 
@@ -56,16 +52,20 @@ class Result:
 
 
 class _BareModel:
-    """The model alone, at the input's size, with the median that papers apply."""
+    """The model alone, at the input's size, with any refinement and the median that papers apply."""
 
     def __init__(self, settings: Settings) -> None:
         self._detector = create_detector(settings.detector.method, **settings.detector.options)
+        self._refine = create_refiner(settings.detector.refine)
 
     def run(self, frame: Frame) -> tuple[Bytes, float]:
         picture = to_bgr(frame)
         start = time.thread_time()
-        mask = cv2.medianBlur(self._detector.apply(picture), _MEDIAN)
-        return np.asarray(mask, np.uint8), time.thread_time() - start
+        mask = self._detector.apply(picture)
+        if self._refine:
+            planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YCrCb), np.uint8).transpose(2, 0, 1)
+            mask = self._refine(mask, planes)
+        return np.asarray(cv2.medianBlur(mask, _MEDIAN), np.uint8), time.thread_time() - start
 
     @classmethod
     def warm_up(cls, settings: Settings) -> None:
@@ -105,24 +105,11 @@ def _score(
     settings: Settings,
     on_frame: Callable[[], object],
 ) -> Score:
-    # A camera's turns and flips would take the frames away from their labels.
-    source = Folder(sequence.folder / "input", SourceSettings(fps=settings.source.fps), strict=True)
-    counts, cpu_s, roi, shape = Counts(), 0.0, None, None
-    for file, frame in zip(source.files, islice(source, sequence.length), strict=False):
-        if shape is None:
-            shape, roi = frame.y.shape, sequence.roi(frame.y.shape)
-        _require_shape(file, frame.y, shape)
+    counts, cpu_s = Counts(), 0.0
+    for frame, truth, roi in sequence.play(settings.source.fps):
         mask, seconds = run(frame)
         cpu_s += seconds
-        if label := sequence.labels.get(file):
-            truth = read_grey(label)
-            _require_shape(label, truth, shape)
+        if truth is not None:
             counts.add(truth, mask, roi)
         on_frame()
     return Score(sequence, counts, cpu_s)
-
-
-def _require_shape(file: Path, picture: Bytes, shape: tuple[int, ...]) -> None:
-    if picture.shape != shape:
-        rows, columns = picture.shape
-        raise InputError(f"{file}: is {columns}x{rows}, but the first frame is {shape[1]}x{shape[0]}")

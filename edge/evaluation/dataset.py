@@ -4,14 +4,17 @@ import logging
 import math
 import os
 import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from edge.capture.folder import frame_number, list_pictures
+from edge.capture.folder import Folder, frame_number, list_pictures
 from edge.errors import InputError
-from edge.frame import Bytes
+from edge.frame import Bytes, Frame
+from edge.settings.source import Source
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +38,21 @@ class LabelledSequence:
         """The label file of each frame's file that is scored."""
         self.length = 1 + max(index for index, file in enumerate(frames.values()) if file in self.labels)
         """How many frames must be played to reach the last label."""
+
+    def play(self, fps: float | None) -> Iterator[tuple[Frame, Bytes | None, Bytes | None]]:
+        """Each frame up to the last label, with its labels and the region of interest where there are any."""
+        # A camera's turns and flips would take the frames away from their labels.
+        source = Folder(self.folder / "input", Source(fps=fps), strict=True)
+        roi, shape = None, None
+        for file, frame in zip(source.files, islice(source, self.length), strict=False):
+            if shape is None:
+                shape, roi = frame.y.shape, self.roi(frame.y.shape)
+            _require_shape(file, frame.y, shape)
+            truth = None
+            if label := self.labels.get(file):
+                truth = read_grey(label)
+                _require_shape(label, truth, shape)
+            yield frame, truth, roi
 
     def roi(self, shape: tuple[int, ...]) -> Bytes | None:
         file = self.folder / "ROI.bmp"
@@ -65,6 +83,12 @@ def read_grey(file: Path) -> Bytes:
     if picture is None:
         raise InputError(f"{file}: is damaged or unreadable")
     return np.asarray(picture, np.uint8)
+
+
+def _require_shape(file: Path, picture: Bytes, shape: tuple[int, ...]) -> None:
+    if picture.shape != shape:
+        rows, columns = picture.shape
+        raise InputError(f"{file}: is {columns}x{rows}, but the first frame is {shape[1]}x{shape[0]}")
 
 
 def _sequence_folders(folder: Path, depth: int) -> list[Path]:

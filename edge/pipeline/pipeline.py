@@ -154,7 +154,7 @@ class Pipeline:
     def configure(self, settings: Settings) -> None:
         """Take new settings, keeping the background and the occupants. The next report shows the effect."""
         old, new, stages = self._settings.detector, settings.detector, self._stages
-        if (old.method, old.options) != (new.method, new.options):
+        if (old.method, old.options, old.refine) != (new.method, new.options, new.refine):
             self._driver = _driver(settings)
         self.home.configure(settings)
         self._reporter.configure(settings)
@@ -245,7 +245,9 @@ def _told_at(t: float, reports: list[Report]) -> Report:
 
 
 def _driver(settings: Settings) -> Driver:
-    return Driver(create_model(settings.detector.method, **settings.detector.options))
+    return Driver(
+        create_model(settings.detector.method, **settings.detector.options), settings.detector.refine
+    )
 
 
 def warm_up(settings: Settings) -> None:

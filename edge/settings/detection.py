@@ -17,6 +17,9 @@ class Detector(Section):
     )
     method: str = setting("hybrid", "The background model.", remote=True)
     options: dict[str, Any] = setting({}, "The method's own parameters, as `create_detector` takes them.")
+    refine: Literal["none", "mrf"] = setting(
+        "none", "`mrf` fits the mask to the picture's outlines, for several times the work."
+    )
     max_fps: float = setting(
         10, "Frames taken from the source each second, at most.", unit="fps", ge=1, le=60
     )
