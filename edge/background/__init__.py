@@ -33,10 +33,16 @@ _MAKERS = {
     "temporal-median": "classic.temporal_median:TemporalMedian",
     "wallflower": "classic.wallflower:Wallflower",
     "vote": "classic.vote:Vote",
+    "convnet": "learned.network:convnet",
+    "fgsegnet": "learned.network:fgsegnet",
+    "bsuv-net": "learned.network:bsuv_net",
 }
 """Where each method is, below this package. A maker's annotated keywords are the method's options."""
 
 METHODS = tuple(_MAKERS)
+LEARNED_METHODS = tuple(name for name, place in _MAKERS.items() if place.startswith("learned."))
+"""The methods that cannot be made without the option `model`."""
+UNTRAINED_METHODS = tuple(name for name in METHODS if name not in LEARNED_METHODS)
 CORE_METHODS = ("hybrid", "sigma-delta", "vibe-reduced", "vibe")
 """The methods that are offered remotely, and that promise to hold a still person."""
 

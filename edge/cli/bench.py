@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from edge.cli.options import methods_option, settings_options
+from edge.cli.options import methods_option, named_methods, settings_options
 from edge.errors import InputError
 
 _SIZES = ("160x120", "320x240", "640x480", "1280x720", "1920x1080")
@@ -47,7 +47,7 @@ def bench(
 
     from tqdm import tqdm
 
-    from edge.background import CORE_METHODS, METHODS, create_model
+    from edge.background import CORE_METHODS, create_model
     from edge.evaluation import speed, tables
     from edge.install.vectors import vector_bytes
     from edge.runtime.redact import shown
@@ -56,8 +56,10 @@ def bench(
     shapes = dict.fromkeys(map(_parse_size, sizes or _SIZES))
     settings = load_settings(config, overrides)
     chosen = settings.detector
-    names = METHODS if "all" in methods else methods or (*CORE_METHODS, chosen.method)
-    makers = {n: partial(create_model, n, **(chosen.options if n == chosen.method else {})) for n in names}
+    makers = {
+        name: partial(create_model, name, **((chosen.options if name == chosen.method else {}) | own))
+        for name, own in named_methods(methods or (*CORE_METHODS, chosen.method)).items()
+    }
     # Every mistake is found before the long run, not after it.
     for make in makers.values():
         make()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge.cli.options import PATH, methods_option, settings_options
+from edge.cli.options import PATH, assignments, methods_option, named_methods, settings_options
 from edge.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,11 +43,12 @@ def evaluate(
     Or PATH is a sequence, a category or a whole tree. A sequence holds input/ and groundtruth/,
     and may hold temporalROI.txt and ROI.bmp. Several methods are ranked.
     """
-    from edge.background import METHODS
     from edge.evaluation.dataset import find_sequences
 
-    names = METHODS if "all" in methods else dict.fromkeys(methods)
-    runs = [[*overrides, f"detector.method={name}"] for name in names] or [list(overrides)]
+    runs = [
+        [*overrides, f"detector.method={name}", *assignments({"detector.options.model": own.get("model")})]
+        for name, own in named_methods(methods).items()
+    ] or [list(overrides)]
     if sequences := find_sequences(path):
         _score_masks(path, sequences, config, runs, raw=raw, as_json=as_json, chart=chart)
         return

@@ -22,6 +22,7 @@ from edge.cli.model import model
 from edge.cli.restore import restore
 from edge.cli.run import run
 from edge.cli.setup import setup
+from edge.cli.train import train
 from edge.errors import InputError
 from edge.runtime.redact import redact
 
@@ -44,6 +45,7 @@ INTERRUPTED = 130
         restore,
         run,
         setup,
+        train,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -13,6 +13,7 @@ from edge.errors import InputError
 _ENDINGS = {
     "--render": (".mp4", ".mkv", ".mov"),
     "--plot": (".png", ".svg", ".pdf"),
+    "--out": (".onnx",),
     "--panorama": (".png", ".jpg", ".jpeg"),
 }
 

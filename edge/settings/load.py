@@ -17,6 +17,7 @@ from edge.settings.validate import MAX_DEPTH, SettingError, check_keys, validate
 MAX_FILE_SIZE = 1 << 20
 SERVICE_FILE = Path("/etc/edgewatch/config.toml")
 COMMAND_LINE = "--set"
+_MODEL = ("detector", "options", "model")
 _PACKAGE = Path(__file__).resolve().parent.parent
 PROFILE_FOLDERS = (_PACKAGE / "firmware_configs", _PACKAGE.parent / "firmware_configs")
 """Inside an installed package, or beside a checkout's."""
@@ -131,7 +132,8 @@ def _checked(layer: Layer) -> Layer:
 def _anchor_paths(tree: Tree, folder: Path) -> None:
     for key, value in list(leaves(tree)):
         declaration = declared(key)
-        if declaration and declaration.path and value and isinstance(value, str):
+        is_path = key == _MODEL or (declaration and declaration.path)
+        if is_path and value and isinstance(value, str):
             try:
                 put(tree, key, str((folder / Path(value).expanduser()).absolute()))
             except RuntimeError:

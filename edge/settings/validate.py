@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from edge.background import LEARNED_METHODS, create_model
 from edge.errors import InputError
 from edge.runtime.redact import HIDDEN, redact
 from edge.settings.areas import MAX_AREAS
@@ -140,9 +141,7 @@ def _check_sizes(key: Key, rules: Occupancy) -> None:
 
 
 def _check_options(detector: Detector) -> None:
-    if detector.options:
-        from edge.background import create_model
-
+    if detector.options or detector.method in LEARNED_METHODS:
         try:
             create_model(detector.method, **detector.options)
         except (TypeError, ValueError) as error:

@@ -5,7 +5,7 @@ from operator import attrgetter
 import numpy as np
 import pytest
 
-from edge.background import METHODS, create_model
+from edge.background import UNTRAINED_METHODS, create_model
 from edge.background.classic import opencv
 from edge.background.driver import Driver
 from edge.background.model import MAX_STEPS
@@ -121,7 +121,7 @@ def test_opencv_notices_a_moved_window_as_its_stamps_pass_a_limit(limit):
     assert watcher.driver.model._subtractor is not first
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", UNTRAINED_METHODS)
 def test_a_gap_of_years_between_frames_teaches_no_more_than_one_of_a_second(method):
     brief, long = Watcher(method), Watcher(method)
     for picture in (wall(), wall(110, box=True), wall(110), wall(box=True)):

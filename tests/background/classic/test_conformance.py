@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import edge
-from edge.background import CORE_METHODS, METHODS, create_model
+from edge.background import CORE_METHODS, UNTRAINED_METHODS, create_model
 from edge.background.model import MAX_STEPS
 from edge.capture.simulated import SOFA, WINDOW, Person, Scene, Turn
 from edge.errors import InputError
@@ -18,12 +18,12 @@ from edge.settings.load import load_settings
 
 OPENCV = ("mog2", "knn")
 """These keep their own model, which cannot be held, moved or seeded in part."""
-OURS = [method for method in METHODS if method not in OPENCV]
+OURS = [method for method in UNTRAINED_METHODS if method not in OPENCV]
 SHAPE = 48, 64
 BOX = np.s_[..., 16:32, 24:40]
 INSIDE = np.s_[..., 20:28, 28:36]
 
-every_method = pytest.mark.parametrize("method", METHODS)
+every_method = pytest.mark.parametrize("method", UNTRAINED_METHODS)
 our_methods = pytest.mark.parametrize("method", OURS)
 
 
@@ -201,6 +201,7 @@ def test_the_core_methods_import_none_of_the_others():
     program = (
         "import sys, edge.cli.main, edge.pipeline.pipeline, edge.service.serve\n"
         f"for method in {CORE_METHODS}: edge.create_detector(method)\n"
-        "print([name for name in sys.modules if name.startswith('edge.background.classic')])"
+        "others = tuple(f'edge.background.{name}' for name in ('classic', 'learned', 'mrf'))\n"
+        "print([name for name in sys.modules if name.startswith(others)])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

@@ -1,0 +1,1 @@
+"""Methods that run a network, which `edgewatch train` makes. Running one needs no PyTorch."""

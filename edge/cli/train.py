@@ -1,0 +1,55 @@
+"""`edgewatch train`"""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from edge.background import LEARNED_METHODS
+from edge.cli.options import PATH, settings_options
+from edge.errors import InputError
+
+_EXTRA = ("torch", "onnx", "huggingface_hub", "safetensors")
+
+
+@click.command(short_help="Teach a network your scene.")
+@click.argument("path", type=PATH)
+@click.option("--method", type=click.Choice(LEARNED_METHODS), required=True)
+@click.option("--out", type=PATH, required=True, metavar="FILE.onnx", help="Where to write the network.")
+@click.option("--steps", type=click.IntRange(1, 10**7), metavar="N", help="Train for longer, or less long.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, metavar="N")
+@settings_options
+def train(
+    path: Path,
+    method: str,
+    out: Path,
+    steps: int | None,
+    seed: int,
+    config: Path | None,
+    overrides: tuple[str, ...],
+) -> None:
+    """Train a learned method, and write its network for `detector.options.model`.
+
+    PATH is a sequence that holds input/ and groundtruth/, or for bsuv-net a folder of several.
+    convnet also takes a plain recording, and then learns from edgewatch's own masks of it.
+    fgsegnet fetches its pretrained encoder from Hugging Face, once.
+    """
+    from edge.replay.paths import check_paths, writing
+    from edge.settings.load import load_settings
+
+    settings = load_settings(config, overrides)
+    check_paths({"--out": out}, [path])
+    if missing := [name for name in _EXTRA if not find_spec(name)]:
+        raise InputError(f"training needs {', '.join(missing)}: install edgewatch's `train` extra")
+
+    from edge.training.examples import gather
+
+    scenes = gather(path, method, settings, seed)
+
+    from edge.training import loop
+
+    network = loop.train(method, scenes, steps, seed)
+    with writing(out):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(network)
+    click.echo(f"Wrote {out}: {method}, trained on {sum(map(len, scenes))} frames")

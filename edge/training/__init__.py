@@ -1,0 +1,1 @@
+"""Trains the learned methods. `examples` needs no PyTorch; the rest needs the `train` extra."""
