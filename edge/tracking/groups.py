@@ -7,6 +7,7 @@ from edge.tracking.observation import Observation
 from edge.tracking.states import Event
 from edge.tracking.template import Claim, Template, divide
 from edge.tracking.track import Track
+from edge.tracking.votes import PERSON
 
 
 def distinct(members: list[Track]) -> list[Track]:
@@ -22,7 +23,8 @@ def distinct(members: list[Track]) -> list[Track]:
         track.tell(Event.MERGED)
         track.parts = []
         if track.belief.mover > first.belief.mover and not first.stationary:
-            first.belief = track.belief
+            named = first.belief.votes if first.belief.votes.label == PERSON else track.belief.votes
+            first.belief = track.belief._replace(votes=named)
     return kept
 
 

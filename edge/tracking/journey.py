@@ -112,18 +112,22 @@ class Journey:
         view_area = frame.view_area
         doublings = math.log2(max(self.travel / width(view_area) / _STRIDE, 0.25))
         erratic = ramp(abs(self.heading) / (self.path + CELL / 2), 0.8, 0.2)
+        jerky = ramp(self.jerk / (self.path + CELL), 0.5, 1.2)
         thick = ramp(now.thickness, 1, 1.4) * ramp(self.outline, 0.15, 0.35)
         large = ramp(math.log10(size / view_area), -2.7, -1.1)
         upright = ramp(math.log2(box.height / box.width), -1.5, 1)
         solid = thick * ramp(now.ghost, 0, -0.25)
+        # What goes far and straight is no part of restless ground, unless small and brief like a blade.
+        crossing = (
+            (1 - erratic) * ramp(doublings, 0.5, 2.5) * max(ramp(large, 0.1, BODY), ramp(self.age_s, 1, 3))
+        )
         return {
             "prior": 1,
             "travel": min(doublings, 2 * doublings, 3),
             "no_trail": self.trail < 1,
             "erratic": erratic,
-            "jerky": ramp(self.jerk / (self.path + CELL), 0.5, 1.2),
-            # What goes far and straight is crossing restless ground, and is no part of it.
-            "restless": self.restless * (1 - (1 - erratic) * ramp(doublings, 0.5, 2.5)),
+            "jerky": jerky,
+            "restless": self.restless * (1 - crossing),
             "transparent": ramp(self.transparency, 0.3, 0.8),
             "blurred": ramp(self.sharpness, 1, 0.3),
             "outline": 2 * ramp(self.outline, 0.1, 0.7) - 1,
@@ -137,7 +141,7 @@ class Journey:
             # With no movement to go by it must be unmistakable: a slightly wrong pose leaves slivers.
             "found": (self.found > 0.5 and size > 0.006 * view_area)
             * solid
-            * (1 - self.restless)
+            * (1 - max(self.restless, jerky))
             * ramp(self.solid_s, 0, 1),
             "settled": (now.thickness > 1 and now.ghost < 0) * ramp(calm_s, 0, SETTLE_S),
         }

@@ -11,10 +11,10 @@ from edge.kernels.reduce import mask_of
 from edge.light.edges import CELL
 from edge.tracking import blobs
 from edge.tracking.actions import ABSORB, HIDE, HOLD, SHOW, paint
-from edge.tracking.belief import FAINT, GHOST
+from edge.tracking.belief import FAINT, GHOST, SURE
 from edge.tracking.blobs import Blob
 from edge.tracking.boxes import Rect
-from edge.tracking.cells import JOINED, QUIET, SPARED, TICKS_PER_S, CellHistory, Cells
+from edge.tracking.cells import JOINED, QUIET, RESTLESS, SPARED, TICKS_PER_S, UNREST, CellHistory, Cells
 from edge.tracking.journey import BODY, SETTLE_S
 from edge.tracking.observation import Observation
 from edge.tracking.states import Event, Phase, Visibility
@@ -111,13 +111,16 @@ class Tracking:
             promising = track.confirmed or track.belief.past > 0
             if track.still_s > (_DOUBT_S if promising else _PATIENCE_S) + needs.wait_s:
                 track.tell(Event.DISMISSED)
+            elif track.stay.unrest >= 1 and not track.confirmed:
+                track.tell(Event.DISMISSED)
+                now.cells.history[UNREST][track.box.cells(CELL)] = 2 * RESTLESS
             action = SHOW | HOLD if promising else _action_for_stranger(track, turning=now.turning)
             if track.state.phase is Phase.ENDED:
                 self.tracker.tracks.remove(track)
                 action = ABSORB
                 if track.id not in needs.counted:
                     yield track
-            elif promising:
+            elif track.belief.past >= SURE or (promising and track.journey.haunted):
                 _spare(track, now.cells.history[SPARED])
             for part in track.parts:
                 actions[part.label] = action

@@ -13,8 +13,9 @@ from edge.tracking.journey import BODY, SETTLE_S
 _LIFE_S = 0.3
 _CLEAR_S = 0.5
 """Whoever leaves needs this long to get clear of what they leave."""
-_SWAMPED_S, _INCESSANT_S, _CERTAIN_S = 8.0, 120.0, 600.0
-"""The longest unbroken stir on one spot: on restless ground, elsewhere, and for one that surely came."""
+SWAMPED_S, INCESSANT_S, CERTAIN_S = 8.0, 120.0, 600.0
+"""The longest unbroken stir on one spot: on restless ground, elsewhere, and for one that surely came.
+Shape is no guide to a shorter one, since someone who lies on the floor looks like no body."""
 
 
 def lowness(height: float, beside: float) -> float:
@@ -34,6 +35,9 @@ class Stay:
     life_s: float = 0
     """Time in plain movement while it was doubted."""
     unrest: float = 0
+    """The share of its time for stirring on one spot that it has used up."""
+    spot: complex = 0
+    """That spot, as a point of its journey."""
 
     @property
     def terms(self) -> Terms:
@@ -69,8 +73,3 @@ class Stay:
     def vouch(self, size: float) -> None:
         self.bulk, self.life_s = size, _LIFE_S
         self.stature = self.remnant = self.ghost = self.doubt_s = self.unrest = 0
-
-    def note_unrest(self, dt: float, *, astir: bool, restless: float, certain: bool) -> None:
-        """A track can be left on a plant that its owner passed, so even a certain one has a limit."""
-        limit_s = _SWAMPED_S if restless > 1 - BODY else _CERTAIN_S if certain else _INCESSANT_S
-        self.unrest = self.unrest + dt / limit_s if astir else 0

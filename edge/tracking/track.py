@@ -12,7 +12,7 @@ from edge.tracking.boxes import Rect
 from edge.tracking.journey import BODY, FAR, SETTLE_S, Journey, width
 from edge.tracking.observation import Observation
 from edge.tracking.states import Event, Phase, State, Visibility, advance
-from edge.tracking.stay import Stay, lowness
+from edge.tracking.stay import CERTAIN_S, INCESSANT_S, SWAMPED_S, Stay, lowness
 from edge.tracking.template import Fit, Template
 from edge.tracking.votes import PERSON
 
@@ -177,11 +177,7 @@ class Track:
         stay, measures, haunted = self.stay, self.measures, self.journey.haunted
         if self.calm_s == 0:
             stay.note_stride(self.size if haunted or not self.stationary else None, self.box.height, now.dt)
-        # What stirs beside an occupant's own pixels, as a balloon does, is not held against them.
-        astir = self.still_s < STOP_S and not self.journey.going and not (fit and fit.kept > 0.5)
-        stay.note_unrest(
-            now.dt, astir=astir, restless=self.journey.restless, certain=self.belief.past >= CERTAIN
-        )
+        self._note_unrest(now, fit)
         if not whole or self.rooted(now.view_area):
             return
         stay.note_life(measures, now.dt, moving=self.moving and not self.restless)
@@ -193,6 +189,17 @@ class Track:
             if fit and stay.stature and fit.kept < 1 - CHANGED < fit.covered / measures.cells:
                 # Part of it has gone, and the rest has not moved anywhere, as it would in lying down.
                 stay.remnant = max(stay.remnant, lowness(self.box.height, stay.stature))
+
+    def _note_unrest(self, now: Observation, fit: Fit | None) -> None:
+        """A track can be left on a plant that its owner passed, so endless stirring has a limit."""
+        stay, journey, box = self.stay, self.journey, self.box
+        # What stirs beside an occupant's own pixels, as a balloon does, is not held against them.
+        paused = self.still_s >= STOP_S or (fit and fit.kept > 0.5)
+        if paused or abs(journey.shift - stay.spot) > max(box.width, box.height):
+            stay.unrest, stay.spot = 0, journey.shift
+        elif not journey.going:
+            limit_s = CERTAIN_S if self.belief.past >= CERTAIN else INCESSANT_S
+            stay.unrest += now.dt / (SWAMPED_S if journey.restless > 1 - BODY else limit_s)
 
     def _keep_template(self, now: Observation, *, grouped: bool) -> None:
         stopping = self.state.phase is Phase.MOVING and self.calm_s >= STOP_S
