@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.frame import Bytes
 from edge.kernels.reduce import cell_means, halve, mask_of
@@ -46,6 +47,11 @@ def fit(now: Pyramid, known: Known, valid: Bytes, free: Bytes, *, warped: bool) 
     change, _ = gain.overall_change(now.means[0], then.means[0], usable, field)
     gain.refit(now.means, then.means, usable, change, field)
     return changed, abs(change) > _SWITCH
+
+
+def has_flared(before: NDArray[np.float32], field: gain.Field) -> bool:
+    """Whether the log gain has jumped in a good part of the picture."""
+    return int(np.count_nonzero(np.abs(field[0] - before) > _SWITCH / 2)) > before.size // 16
 
 
 def relit(picture: Bytes, field: gain.Field, reference: Bytes | None = None) -> Bytes:

@@ -17,7 +17,7 @@ from edge.kernels.reduce import NEUTRAL, cell_means, halve, mask_of
 from edge.light import edges, reference
 from edge.light.daylight import Daylight
 from edge.light.exposure import Exposure
-from edge.light.fitting import Pyramid, fit, relit
+from edge.light.fitting import Pyramid, fit, has_flared, relit
 from edge.light.monitor import ReferenceMonitor
 from edge.light.planes import Known
 
@@ -56,6 +56,8 @@ class Lit:
     rebased: bool
     boost: float
     """How much a dim picture, and its noise, has been amplified."""
+    flared: bool = False
+    """As `switched`, but in part of a still picture, as when a lamp comes on."""
 
 
 class Light:
@@ -79,6 +81,7 @@ class Light:
         if starting := fresh is not None and not (valid == 255).any():
             known.field[0], known.field[1:] = math.log(exposure.boost), 0
         free = mask_of((valid == 255) & (cell_means(scene.held) == 0))
+        before = known.field[0].copy()
         changed, jumped = fit(now, known, valid, free, warped=scene.warped)
         if (jumped or was_grey != self.grey) and not starting:
             monitor.switched_at = t
@@ -87,7 +90,8 @@ class Light:
             return None
         monitor.believe(upset)
         picture = self._compensate(known, scene.picture, fresh, exposure)
-        lit = Lit(picture, halve(now.half), changed, reseed, monitor.switched_at == t, bool(era), self.boost)
+        switched, flared = monitor.switched_at == t, scene.still and has_flared(before, known.field)
+        lit = Lit(picture, halve(now.half), changed, reseed, switched, bool(era), self.boost, flared)
         return self._reconsider(known, scene, lit, valid, exposure, t) if scene.sharp else lit
 
     def learn(self, known: Known, lit: Lit, held: Bytes, unseen: Bytes, t: float) -> None:

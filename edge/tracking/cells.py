@@ -123,7 +123,7 @@ class CellHistory:
             self.distrust()
         last, self._wiped = 0 if self._wiped else self._last_tick, False
         _note_returns(valid, state[1][0], self.tick, last, self._trusted_since, history)
-        if lit.switched:
+        if lit.switched or lit.flared:
             history[PENDING] = RESTART
         luma, logs = _bordered(cell_means(lit.picture[0])), _bordered(cv2.LUT(lit.unlit, LOG))
         least_move = round(_LEAST_MOVE * (3 + lit.boost) / 4)

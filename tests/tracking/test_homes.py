@@ -83,9 +83,10 @@ def test_someone_in_the_first_frame_leaves_no_ghost_on_a_cluttered_shelf():
     [
         lambda t: [sim.LightsOff(t, t + 3)],
         lambda t: [sim.Lamp(t, t + 3, strength=0.15)],
+        lambda t: [sim.Lamp(t, t + 3)],
         lambda t: [Turn(t, 15, seconds=1.5), Turn(t + 3, -15, seconds=1.5)],
     ],
-    ids=["main light", "dim lamp", "pan"],
+    ids=["main light", "dim lamp", "lamp", "pan"],
 )
 def test_a_still_person_is_not_moved_by_a_lamp_or_a_pan(change):
     sitter = Person(1).walk(SOFA).sit()
