@@ -24,7 +24,7 @@ class ReferenceMonitor:
     """`upset` is the share of the cells, outside every track, whose edges have changed."""
 
     def __init__(self) -> None:
-        self.switched_at = self.restored_at = -math.inf
+        self.switched_at = self.restored_at = self._flared_at = -math.inf
         self._upset = 0.0
         self._upset_at: float | None = None
         self._relaxed_at: float | None = None
@@ -35,6 +35,11 @@ class ReferenceMonitor:
             return False
         self._upset_at = timing.t if self._upset_at is None else self._upset_at
         return timing.t + timing.interval - self._upset_at < _GLITCH_S
+
+    def flare(self, t: float) -> bool:
+        """Whether a jump in part of the light is a lamp's. One that follows another is only grain."""
+        last, self._flared_at = self._flared_at, t
+        return t - last > _SETTLE_S
 
     def believe(self, upset: float) -> None:
         self._upset, self._upset_at = upset, None

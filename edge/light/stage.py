@@ -90,7 +90,10 @@ class Light:
             return None
         monitor.believe(upset)
         picture = self._compensate(known, scene.picture, fresh, exposure)
-        switched, flared = monitor.switched_at == t, scene.still and has_flared(before, known.field)
+        switched, flared = (
+            monitor.switched_at == t,
+            has_flared(before, known.field) and monitor.flare(t) and scene.still,
+        )
         lit = Lit(picture, halve(now.half), changed, reseed, switched, bool(era), self.boost, flared)
         return self._reconsider(known, scene, lit, valid, exposure, t) if scene.sharp else lit
 

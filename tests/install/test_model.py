@@ -254,7 +254,9 @@ def test_doctor_tells_how_the_model_is(stored, tmp_path):
 def test_the_scorecard_uses_a_model_only_if_it_is_named(stored, monkeypatch):
     write_network(stored)
     found = []
-    monkeypatch.setattr(trial, "Pipeline", lambda settings, **_: found.append(locate(settings)) or sys.exit())
+    monkeypatch.setattr(
+        trial, "replay_pipeline", lambda settings: found.append(locate(settings)) or sys.exit()
+    )
     for overrides in [], [f"recognition.model={stored}"]:
         with pytest.raises(SystemExit):
             trial.run(next(iter(FAMILIES)), 0, settings(*overrides))
