@@ -1,7 +1,10 @@
 """`edgewatch train`"""
 
+import os
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 
@@ -50,6 +53,22 @@ def train(
 
     network = loop.train(method, scenes, steps, seed)
     with writing(out):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(network)
+        _save(out.resolve(), network)
     click.echo(f"Wrote {out}: {method}, trained on {sum(map(len, scenes))} frames")
+
+
+def _save(path: Path, network: bytes) -> None:
+    """A daemon may depend on the file that is there, so it is replaced in one step and stays readable."""
+    from edge.runtime.store import write_atomically
+
+    os.umask(umask := os.umask(0o077))
+
+    def write(file: BinaryIO) -> None:
+        file.write(network)
+        os.fchmod(file.fileno(), path.stat().st_mode & 0o777 if path.exists() else 0o666 & ~umask)
+        if path.exists():
+            with suppress(PermissionError):
+                os.fchown(file.fileno(), path.stat().st_uid, path.stat().st_gid)
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, write)

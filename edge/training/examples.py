@@ -63,12 +63,15 @@ def _labelled(sequence: LabelledSequence, settings: Settings) -> Footage:
 def _self_labelled(path: Path, settings: Settings) -> Footage:
     """A plain recording with the pipeline's masks, once the backgrounds have settled."""
     pipeline = Pipeline(settings, every_frame=True)
+    unwatched = [*settings.ignore.values(), *settings.privacy.values()]
     with open_source(settings.source.model_copy(update={"url": str(path.absolute())}), replay=True) as source:
         if source.live:
             raise InputError(f"{source.name}: is live, and training takes a recording")
         for number, frame in enumerate(source):
-            pipeline.process(frame)
+            view = pipeline.process(frame).view
             mask = np.where(pipeline.mask() > 127, np.uint8(MOVING), np.uint8(0))
+            # Nothing is looked for in these, so an empty mask there does not mean an empty scene.
+            mask[view.cover(unwatched, *mask.shape) != 0] = _UNKNOWN
             yield frame, mask if number >= SETTLING_FRAMES else None
 
 

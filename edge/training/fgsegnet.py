@@ -6,11 +6,12 @@ finer features. The Jaccard loss is added in place of the paper's class weights.
 """
 
 import torch
-from huggingface_hub import hf_hub_download
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from edge.errors import InputError
+from edge.training.pretrained import weights_file
 from edge.training.recipe import Recipe, doubled, jaccard_loss, joined, layer
 
 ENCODER = "timm/resnet18.a1_in1k"
@@ -40,10 +41,11 @@ class _Encoder(nn.Module):
         self.pool = nn.MaxPool2d(3, 2, 1)
         self.layer1 = nn.Sequential(_Block(64, 64), _Block(64, 64))
         self.layer2 = nn.Sequential(_Block(64, 128))
+        file = weights_file(ENCODER)
         try:
-            weights = load_file(hf_hub_download(ENCODER, "model.safetensors"))
-        except OSError as error:
-            raise InputError(f"cannot fetch the encoder {ENCODER} from Hugging Face: {error}") from None
+            weights = load_file(file)
+        except (OSError, SafetensorError):
+            raise InputError(f"{file}: is damaged or unreadable; delete the file that it links to") from None
         self.load_state_dict({name: weights[name] for name in self.state_dict()})
         # As in the paper, the early layers stay as they are. That also halves the work.
         for part in (self.conv1, self.bn1, self.layer1):

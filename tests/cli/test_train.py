@@ -1,6 +1,10 @@
 """What comes before the training itself, which needs PyTorch: `scripts/learned_figures.py` runs that."""
 
+import os
+import resource
 import shutil
+import sys
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -10,6 +14,7 @@ from edge.capture.simulated import DOOR, SOFA, Person, Scene
 from edge.errors import InputError
 from edge.settings.load import load_settings
 from edge.training import examples
+from edge.training.pretrained import weights_file
 from tests.support.command import invoke
 from tests.support.videos import write_sequence
 
@@ -77,3 +82,43 @@ def test_the_output_and_the_extra_are_checked_first(tmp_path, monkeypatch):
     for out, cause in (("net.txt", "must end in"), ("net.onnx", "needs torch: install edgewatch's `train`")):
         with pytest.raises(InputError, match=cause):
             invoke("train", tmp_path / "visit", "--method", "convnet", "--out", tmp_path / out)
+
+
+@pytest.mark.parametrize("kind", ["privacy", "ignore"])
+def test_what_is_not_watched_is_not_taught_as_background(sequence, monkeypatch, kind):
+    monkeypatch.setattr(examples, "SETTLING_FRAMES", 20)
+    settings = load_settings(None, [f"{kind}.top.polygon=[[0, 0], [1, 0], [1, 0.5], [0, 0.5]]"])
+    (scene,) = examples.gather(sequence / "input", "convnet", settings, 0)
+    labelled = np.isin([example.truth for example in scene], (0, 255))
+    assert not labelled[:, :60].any() and labelled[:, 70:].all()
+
+
+def test_a_failed_write_keeps_the_former_network(tmp_path, monkeypatch):
+    monkeypatch.setattr("edge.cli.train.find_spec", bool)
+    monkeypatch.setattr(examples, "gather", lambda *_: [])
+    monkeypatch.setattr("edge.training.loop", SimpleNamespace(train=lambda *_: bytes(1 << 23)), raising=False)
+    (out := tmp_path / "net.onnx").write_text("former")
+    out.chmod(0o640)
+    command = "train", tmp_path / "visit", "--method", "convnet", "--out", out
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 22, limits[1]))
+    try:
+        with pytest.raises(InputError, match="cannot be written"):
+            invoke(*command)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert out.read_bytes() == b"former"
+    invoke(*command)
+    assert (out.stat().st_size, out.stat().st_mode & 0o777) == (1 << 23, 0o640)
+
+
+def test_the_encoder_is_asked_for_only_once_and_without_telemetry(monkeypatch):
+    asked = []
+    hub = SimpleNamespace(
+        hf_hub_download=lambda _, file: asked.append(os.environ["HF_HUB_DISABLE_TELEMETRY"]) or file,
+        try_to_load_from_cache=lambda _, file: file if asked else None,
+    )
+    monkeypatch.setitem(sys.modules, "huggingface_hub", hub)
+    monkeypatch.setattr(os, "environ", {})
+    assert weights_file("encoder") == weights_file("encoder")
+    assert asked == ["1"]
