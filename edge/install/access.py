@@ -44,6 +44,11 @@ def named_model(settings: Settings) -> list[Path]:
     return [Path(recognition.model)] if recognition.enabled and recognition.model else []
 
 
+def named_network(settings: Settings) -> list[Path]:
+    """That of a learned method."""
+    return [Path(model)] if (model := settings.detector.options.get("model")) else []
+
+
 def barred_files(service: Service, paths: Iterable[Path]) -> Problems:
     for path in paths:
         if any(map(path.is_relative_to, _HIDDEN)):

@@ -105,7 +105,7 @@ def check_permissions(service: Service | None, settings: Settings | None) -> Fin
     problems = list(access.barred_devices(service))
     if service and settings:
         files = service.config, *secret_files(settings), *access.footage(settings.source.url)
-        problems += access.barred_files(service, files)
+        problems += access.barred_files(service, [*files, *access.named_network(settings)])
     yield from (Finding("permissions", "failed", *problem) for problem in problems)
     if not problems:
         yield Finding("permissions", "ok", f"{access.user(service)} has the access it needs")

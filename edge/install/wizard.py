@@ -43,7 +43,9 @@ class Wizard:
     def run(self) -> None:
         """Leave the draft valid, or raise InputError."""
         settings = self._draft.settings()
-        self._require_access([*secret_files(settings), *access.named_model(settings)])
+        self._require_access(
+            [*secret_files(settings), *access.named_model(settings), *access.named_network(settings)]
+        )
         self._own_identity()
         self._until_right(self._camera)
         self._until_right(self._head)

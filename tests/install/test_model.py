@@ -16,11 +16,13 @@ from edge.capture.simulated.households import FAMILIES
 from edge.errors import InputError
 from edge.evaluation.scorecard import trial
 from edge.install import access, download, model, service
+from edge.install.checks import check_permissions
 from edge.install.recognition import check_model, offer_model
 from edge.service.changes import write_changes
 from edge.service.folder import check_new_id
 from edge.settings.load import load_settings
 from edge.settings.model import NAME, locate
+from tests.background.test_learned import network
 from tests.support.broker import free_port
 from tests.support.command import invoke
 from tests.support.network import network_bytes, write_network
@@ -267,3 +269,13 @@ def test_looking_for_a_model_imports_nothing_of_recognition():
     script = "import sys, edge.cli.main, edge.settings.model; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "edge.cli.model" in loaded and "edge.recognition" not in loaded and "aiohttp" not in loaded
+
+
+def test_setup_and_doctor_refuse_a_network_that_the_service_cannot_see(installed, tmp_path, monkeypatch):
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.setattr(access, "_HIDDEN", [home])
+    method, named = "detector.method=convnet", f"detector.options.model={network(home, 'convnet')}"
+    findings = check_permissions(service.Service(), settings(method, named))
+    assert any(f"sandbox hides {home}" in finding.detail for finding in findings)
+    with pytest.raises(InputError, match=f"sandbox hides {home}"):
+        invoke("setup", "--set", method, "--set", named)
