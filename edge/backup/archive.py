@@ -20,6 +20,7 @@ MEMORIES = ("memory.npz", "replay-memory.npz")
 _STATE = (CHANGES_FILE, PRIVACY_FILE, UNSAVED_FILE, *MEMORIES, "memory.npz.unconfirmed", "head.json")
 _CERTIFICATE = re.compile(r"certificates/[\w%~-][\w.%~-]{0,200}", re.ASCII)
 DIRECTORY, PROFILE = "state.directory", "device.profile"
+NETWORK = "detector.options.model"
 FILE_KEYS = {".".join(key) for key, declared in declarations().items() if declared.path} - {DIRECTORY}
 """The settings that name a file."""
 
@@ -107,7 +108,7 @@ def _read(file: BinaryIO) -> Backup:
     backup = Backup(manifest.device, members.pop(CONFIG), {}, {}, members.pop(MODEL, b""))
     for member, content in members.items():
         kind, _, name = member.partition("/")
-        if kind == "files" and name in {*FILE_KEYS, PROFILE}:
+        if kind == "files" and name in {*FILE_KEYS, PROFILE, NETWORK}:
             backup.files[name] = content
         elif kind == "state" and _is_state(name):
             backup.state[name] = content

@@ -8,7 +8,16 @@ from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from edge.backup.archive import DIRECTORY, FILE_KEYS, MAX_BYTES, MEMORIES, PROFILE, Backup, state_files
+from edge.backup.archive import (
+    DIRECTORY,
+    FILE_KEYS,
+    MAX_BYTES,
+    MEMORIES,
+    NETWORK,
+    PROFILE,
+    Backup,
+    state_files,
+)
 from edge.errors import InputError
 from edge.install import model
 from edge.install.draft import Draft
@@ -43,7 +52,9 @@ def gather(config: Path | None, changes: Tree) -> Backup:
 def named_files(settings: Settings, home: Path) -> dict[str, Path]:
     """By their settings. `home` is the configuration's folder."""
     keys = FILE_KEYS | ({PROFILE} if settings.device.profile.endswith(".toml") else set())
-    return {key: home / name for key in sorted(keys) if (name := attrgetter(key)(settings))}
+    names = {key: attrgetter(key)(settings) for key in keys}
+    names[NETWORK] = settings.detector.options.get("model")
+    return {key: home / name for key, name in sorted(names.items()) if name}
 
 
 def check_state(backup: Backup, place: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import BinaryIO, NamedTuple
 
-from edge.backup.archive import CONFIG, DIRECTORY, PROFILE, Backup, state_files
+from edge.backup.archive import CONFIG, DIRECTORY, NETWORK, PROFILE, Backup, state_files
 from edge.backup.contents import check_state, named_files
 from edge.errors import InputError
 from edge.install import model
@@ -54,6 +54,10 @@ def _plan(backup: Backup, config: Path, changes: Tree, scratch: Path) -> Plan:
         draft.set(PROFILE, "profile.toml")
     elif str(draft.get(PROFILE)).endswith(".toml"):
         raise InputError(f"the backup's settings and its files disagree about {PROFILE}")
+    if NETWORK in backup.files:
+        # The settings are valid only with a network that loads.
+        (scratch / "network.onnx").write_bytes(backup.files[NETWORK])
+        draft.set(NETWORK, str(scratch / "network.onnx"))
     stored = draft.settings()
     # A backup may not have the daemon read this machine's files, and send them out as a password.
     named = named_files(stored, scratch)

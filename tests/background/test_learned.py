@@ -1,6 +1,8 @@
 """The learned methods, on networks of one layer that are made by hand."""
 
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,10 +26,14 @@ DARKER = {
 """Weights and a bias that find what is darker than the background, or with none, what is dark."""
 
 
-def network(folder, method):
+def network(folder, method, stride=1):
     weights, bias = DARKER[method]
     graph = helper.make_graph(
-        [helper.make_node("Conv", ["planes", "weights", "bias"], [method], kernel_shape=[1, 1])],
+        [
+            helper.make_node(
+                "Conv", ["planes", "weights", "bias"], [method], kernel_shape=[1, 1], strides=[stride] * 2
+            )
+        ],
         method,
         [helper.make_tensor_value_info("planes", TensorProto.FLOAT, [1, len(weights), 64, 64])],
         [helper.make_tensor_value_info(method, TensorProto.FLOAT, [1, 1, 64, 64])],
@@ -80,6 +86,7 @@ def test_an_unfit_model_is_named(tmp_path):
         (tmp_path, "is not a file"),
         (tmp_path / "text.onnx", "is damaged"),
         (network(tmp_path, "fgsegnet"), "was not trained as convnet"),
+        (network(tmp_path, "convnet", stride=16), "is damaged"),
     ):
         with pytest.raises(InputError, match=cause):
             edge.create_detector("convnet", model=model)
@@ -101,3 +108,19 @@ def test_evaluate_and_bench_take_a_model_beside_other_methods(tmp_path):
     assert {score["method"] for score in scores if score["overall"]["recall"] > 0.1} == {"vibe", "convnet"}
     timings = json.loads(invoke("bench", "--json", "--size", "33x17", "--frames", "4", *methods))["timings"]
     assert timings[-1]["method"] == "convnet"
+
+
+def test_a_backup_brings_the_network_to_another_machine(tmp_path):
+    (old := tmp_path / "old").mkdir()
+    content, backup, new = (
+        network(old, "convnet").read_bytes(),
+        tmp_path / "backup.zip",
+        tmp_path / "new.toml",
+    )
+    (old / "config.toml").write_text(
+        'state.directory = "state"\n[detector]\nmethod = "convnet"\noptions.model = "convnet.onnx"'
+    )
+    invoke("backup", backup, "--config", old / "config.toml")
+    shutil.rmtree(old)
+    invoke("restore", backup, "--config", new)
+    assert Path(load_settings(new, []).detector.options["model"]).read_bytes() == content

@@ -58,7 +58,10 @@ class Network(Backgrounds):
         _, rows, columns = planes.shape
         padded = np.pad(planes, ((0, 0), (0, -rows % STRIDE), (0, -columns % STRIDE)), "edge")
         self._net.setInput(padded[None].astype(np.float32))
-        return self._net.forward()[0, 0, :rows, :columns]
+        scores = self._net.forward()
+        if scores.shape != (1, 1, *padded.shape[1:]):
+            raise RuntimeError(f"the network answers a picture of {padded.shape} with {scores.shape}")
+        return scores[0, 0, :rows, :columns]
 
 
 def shrink(planes: Bytes) -> Bytes:
