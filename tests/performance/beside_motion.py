@@ -45,11 +45,11 @@ class ClipCamera(RtspCamera):
         super().__init__(fps=FPS)
         with av.open(f"file:{clip}") as container:
             unpack = av.BitStreamFilterContext("h264_mp4toannexb", container.streams.video[0])
-            self._packets = [bytes(each) for packet in container.demux() for each in unpack.filter(packet)]
+            self._clip = [bytes(each) for packet in container.demux() for each in unpack.filter(packet)]
 
     def _coded(self, client):
         began = time.monotonic()
-        for number, data in enumerate(self._packets):
+        for number, data in enumerate(self._clip):
             self._idle(client, began + number / FPS - time.monotonic())
             yield number, data
 
