@@ -9,6 +9,7 @@ from pathlib import Path
 
 from edge.errors import InputError
 from edge.evaluation.spans import GRACE_S, Span
+from edge.runtime.text import read_text
 
 MAX_SPANS = 1000
 _MAX_CHARACTERS = 1 << 20
@@ -39,13 +40,7 @@ def read_labels(file: Path, zones: Collection[str], duration_s: float = math.inf
 
 def _lines(file: Path) -> list[tuple[int, str]]:
     """Those that say something, with their numbers, and with single spaces."""
-    try:
-        with file.open(encoding="utf-8-sig") as stream:
-            text = stream.read(_MAX_CHARACTERS + 1)
-    except OSError as error:
-        raise InputError(f"{file}: the labels cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{file}: is not UTF-8 text; save it with the encoding UTF-8") from None
+    text = read_text(file, _MAX_CHARACTERS, str(file), "the labels cannot be read")
     tidied = (" ".join(line.partition("#")[0].split()) for line in text.split("\n"))
     lines = [(number, line) for number, line in enumerate(tidied, 1) if line]
     if len(text) > _MAX_CHARACTERS or len(lines) > MAX_SPANS:

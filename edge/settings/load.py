@@ -8,6 +8,7 @@ from typing import Any
 
 from edge.errors import InputError
 from edge.runtime.redact import redact
+from edge.runtime.text import read_text
 from edge.settings import toml
 from edge.settings.catalog import declared
 from edge.settings.schema import Settings
@@ -74,13 +75,7 @@ def profiles() -> dict[str, Path]:
 
 def read_file(path: Path) -> Layer:
     name = redact(str(path))
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_SIZE + 1)
-    except OSError as error:
-        raise InputError(f"{name}: cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{name}: is not UTF-8 text; save it with the encoding UTF-8") from None
+    text = read_text(path, MAX_FILE_SIZE, name)
     if len(text) > MAX_FILE_SIZE:
         raise InputError(f"{name}: a configuration may have at most {MAX_FILE_SIZE >> 20} MB")
     try:
