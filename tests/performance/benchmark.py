@@ -18,7 +18,7 @@ import cv2
 from edge.capture.decoding import Converter
 from edge.install import board
 from tests.performance import clips, scaling
-from tests.performance.beside_motion import SETTLING_S, compare
+from tests.performance.beside_motion import DECODING, MOTION, compare
 from tests.performance.usage import timed, usage
 from tests.support.broker import Broker, free_port
 from tests.support.daemon import COMMAND, ROOT, run_daemon
@@ -26,6 +26,16 @@ from tests.support.daemon import COMMAND, ROOT, run_daemon
 PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 REPEATS = 5
 CAMERA_FPS = 25
+SCENES = "An empty room", "Two people standing", "vtest.avi"
+ZONES = (
+    "zones.left.polygon=[[0.08, 0.1], [0.38, 0.1], [0.38, 1], [0.08, 1]]",
+    "zones.right.polygon=[[0.55, 0.1], [0.87, 0.1], [0.87, 1], [0.55, 1]]",
+)
+SETUPS = {
+    "Two zones": ZONES,
+    "And a privacy area": (*ZONES, "privacy.window.polygon=[[0, 0], [0.2, 0], [0.2, 0.3], [0, 0.3]]"),
+    "And recording": (*ZONES, "recording.enabled=true"),
+}
 DECODE = """\
 import av, sys
 with av.open(sys.argv[1]) as container:
@@ -37,17 +47,24 @@ with av.open(sys.argv[1]) as container:
 class Benchmark:
     """Each public method yields one table: its heading, then its rows."""
 
-    def __init__(self, folder, store, seconds, empty):
-        self._folder, self._store, self._seconds, self._empty = folder, store, seconds, empty
+    def __init__(self, folder, store, seconds, room, model):
+        self._folder, self._store, self._seconds = folder, store, seconds
+        self._room, self._model = room, model
 
     def cpu(self):
-        yield "Scene", "Video", "edgewatch", "Motion", "Ratio", "Decoding alone"
-        for scene in "Empty room", "Busy":
-            for codec, rtsp in *((codec, False) for codec in clips.CODECS), ("H.264", True):
-                costs = compare(self._fresh(), self._clip(scene, codec), self._seconds, rtsp=rtsp)
-                own, peer, floor = (milliseconds for milliseconds, _ in costs)
-                figures = (f"{figure:.2f}" for figure in (own, peer, own / peer, floor))
-                yield scene, codec + " over RTSP" * rtsp, *figures
+        setups = SETUPS | ({"And the model": (*ZONES, *self._recognising)} if self._model else {})
+        columns = DECODING, MOTION, *setups
+        yield "Scene", *columns
+        for source, rtsp in ("From files", False), ("Over RTSP", True):
+            videos = [self._clip(scene) for scene in SCENES]
+            results = compare(self._fresh(), videos, setups, self._seconds, rtsp=rtsp)
+            for scene, costs in zip(SCENES, results, strict=True):
+                yield scene, *(f"{costs[name][0]:.2f}" for name in columns)
+            sums = {name: sum(costs[name][0] for costs in results) for name in columns}
+            yield (
+                f"**{source}: the sum, over Motion's**",
+                *(f"**{sums[n] / sums[MOTION]:.2f}**" for n in columns),
+            )
 
     def memory(self):
         yield "Process", "Private MB", "Resident MB", "Peak resident MB", "Threads"
@@ -61,9 +78,11 @@ class Benchmark:
             "The same, with the page and snapshots": (tour, 35, *page),
             "MQTT, with a full mosaic": (all_round, 45),
         }
+        if self._model:
+            cases["MQTT and the model, after those pans"] = tour, 35, *self._recognising
         with ThreadPoolExecutor() as pool:
             usages = dict(zip(cases, pool.map(lambda case: self._after(*case), cases.values()), strict=True))
-        usages["Motion"] = compare(self._fresh(), tour, 1)[1][1]
+        usages[MOTION] = compare(self._fresh(), [tour], {}, 1)[0][MOTION][1]
         for name, spent in usages.items():
             yield name, round(spent.private_mb), round(spent.resident_mb), round(spent.peak_mb), spent.threads
 
@@ -91,7 +110,7 @@ class Benchmark:
     def scaling(self):
         yield "What grows", "From", "ms a frame", "To", "ms a frame", "Ratio"
         convert = Converter().frame
-        pictures = islice(clips.filmed(self._clip("Busy", "H.264")), scaling.FRAMES)
+        pictures = islice(clips.filmed(self._clip("vtest.avi")), scaling.FRAMES)
         busy = [convert(picture, number / clips.FPS) for number, picture in enumerate(pictures)]
         yield _growth("Zones", *((count, scaling.cost(busy, scaling.zones(count))[0]) for count in (6, 60)))
         yield _growth("Moving blobs", *((count, scaling.cost(scaling.blobs(count))[0]) for count in (4, 40)))
@@ -107,16 +126,14 @@ class Benchmark:
         """A folder in which the daemon finds no memory of another scene."""
         return Path(tempfile.mkdtemp(dir=self._folder))
 
-    def _clip(self, scene, codec):
-        seconds = SETTLING_S + self._seconds + 8
-        empty = clips.filmed(self._empty) if self._empty else clips.simulated(seconds=seconds)
-        name = (
-            f"{self._empty.stem if self._empty else 'room'}-{seconds}"
-            if scene != "Busy"
-            else f"vtest-{seconds}"
-        )
-        pictures = clips.filmed(clips.VTEST) if scene == "Busy" else empty
-        return clips.encoded(self._store / f"{name}-{codec}.mkv", pictures, codec=codec, seconds=seconds)
+    @property
+    def _recognising(self):
+        return (f"recognition.model={self._model.resolve()}",)
+
+    def _clip(self, scene):
+        films = clips.empty_room, clips.two_people, lambda _: clips.filmed(clips.VTEST)
+        pictures = films[SCENES.index(scene)](self._room)
+        return clips.encoded(self._store / f"scene-{SCENES.index(scene)}.mkv", pictures, seconds=79)
 
     def _large(self, size, seconds):
         path = self._store / f"vtest-{size[1]}p-{seconds}.mp4"
@@ -138,7 +155,7 @@ class Benchmark:
             return usage(daemon.process.pid)
 
     def _ready(self):
-        clip = self._clip("Busy", "H.264")
+        clip = self._clip("vtest.avi")
         with Broker(self._folder) as broker:
             listener, began = broker.listen(ROOT), time.monotonic()
             with run_daemon(self._folder, clip, broker.url) as daemon:
@@ -178,19 +195,23 @@ def main():
     parser = argparse.ArgumentParser(prog="scripts/bench-daemon", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables, help="measure only these tables")
     parser.add_argument("--write", action="store_true", help="put the tables into docs/performance.md")
-    parser.add_argument("--seconds", type=int, choices=range(5, 61), default=20, metavar="5..60")
-    parser.add_argument("--empty", type=Path, metavar="VIDEO", help="an empty room, for the simulated one")
+    parser.add_argument("--seconds", type=int, choices=range(5, 46), default=45, metavar="5..45")
+    parser.add_argument("--room", type=Path, metavar="VIDEO", help=f"{clips.ROOM}, for the table cpu")
+    parser.add_argument("--model", type=Path, metavar="FILE", help="yolox_nano.onnx, to measure with it too")
     parser.add_argument(
         "--clips", type=Path, metavar="DIR", help="keep the encoded videos here for next time"
     )
     options = parser.parse_args()
-    if options.empty and not options.empty.is_file():
-        parser.error(f"{options.empty} is not a file")
+    for file in filter(None, (options.room, options.model)):
+        if not file.is_file():
+            parser.error(f"{file} is not a file")
+    if "cpu" in options.only and not options.room:
+        parser.error(f"the table cpu needs --room, with {clips.ROOM}")
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as folder:
         store = (options.clips or Path(folder)).resolve()
         store.mkdir(parents=True, exist_ok=True)
-        benchmark = Benchmark(Path(folder), store, options.seconds, options.empty)
+        benchmark = Benchmark(Path(folder), store, options.seconds, options.room, options.model)
         for name in options.only:
             # The daemons' logs, which tell how far this has got.
             with redirect_stdout(sys.stderr):

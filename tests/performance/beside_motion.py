@@ -1,9 +1,11 @@
-"""The daemon, Motion and a bare decoder, all playing one video in real time at once."""
+"""The daemon in several set-ups, Motion and a bare decoder, all playing the same videos at once."""
 
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import av
 
@@ -11,10 +13,11 @@ from tests.performance.clips import FPS
 from tests.performance.usage import usage
 from tests.support.broker import Broker
 from tests.support.cameras import RtspCamera
-from tests.support.daemon import ROOT, run_daemon
+from tests.support.daemon import run_daemon
 
-SETTLING_S = 8
-MOTION = """\
+SETTLING_S = 12
+MOTION, DECODING = "Motion", "Decoding alone"
+_MOTION_CONF = """\
 netcam_url {url}
 netcam_params capture_rate={fps}
 width 640
@@ -28,7 +31,7 @@ stream_port 0
 target_dir {folder}
 log_file {folder}/motion.log
 """
-DECODER = """\
+_DECODER = """\
 import av, sys, time
 with av.open(sys.argv[1], options={"rtsp_transport": "tcp"}) as container:
     container.streams.video[0].codec_context.thread_count = 1
@@ -63,27 +66,46 @@ def running(*command):
             process.kill()
 
 
-def compare(folder, clip, seconds, *, rtsp=False):
-    """For edgewatch, Motion and the decoder: milliseconds of CPU a frame, and the usage at the end."""
-    config, log = folder / "motion.conf", folder / "motion.log"
+def compare(folder, clips, setups, seconds, *, rtsp=False):
+    """For each clip, and in it each set-up and peer by name: ms of CPU a frame, and the usage at the end.
+
+    A set-up is a list of key=value settings.
+    """
+    with ExitStack() as stack:
+        broker = stack.enter_context(Broker(folder))
+        players = [_play(stack, folder, clip, setups, broker, rtsp=rtsp) for clip in clips]
+        processes = [process for each in players for process in each.values()]
+        time.sleep(SETTLING_S)
+        before = {process: usage(process.pid) for process in processes}
+        time.sleep(seconds)
+        assert all(process.poll() is None for process in processes), "a video ended too soon"
+        after = {process: usage(process.pid) for process in processes}
+    for log in folder.glob("*/motion.log"):
+        assert "Camera 0 started" in log.read_text(), log.read_text()
+    return [
+        {
+            name: (1000 * (after[process].cpu_s - before[process].cpu_s) / (seconds * FPS), after[process])
+            for name, process in each.items()
+        }
+        for each in players
+    ]
+
+
+def _play(stack, folder, clip, setups, broker, *, rtsp):
     # Or else the first program to read it would pay for the disk.
     clip.read_bytes()
-    with ExitStack() as stack:
-        url = stack.enter_context(ClipCamera(clip)).url if rtsp else f"file://{clip}"
-        config.write_text(MOTION.format(url=url, fps=FPS, folder=folder))
-        broker = stack.enter_context(Broker(folder))
-        listener = broker.listen(ROOT)
-        daemon = stack.enter_context(run_daemon(folder, url, broker.url))
+    url = stack.enter_context(ClipCamera(clip)).url if rtsp else f"file://{clip}"
+    players, listeners = {}, []
+    for name, settings in setups.items():
+        own = Path(tempfile.mkdtemp(dir=folder))
+        device = own.name.replace("_", "-")
+        listeners.append(broker.listen(f"edgewatch/{device}/"))
+        daemon = run_daemon(own, url, broker.url, f"device.id={device}", *settings)
+        players[name] = stack.enter_context(daemon).process
+    for listener in listeners:
         listener.wait("camera", "ok")
-        peers = ("motion", "-n", "-c", config), (sys.executable, "-c", DECODER, url)
-        processes = [daemon.process, *(stack.enter_context(running(*command)) for command in peers)]
-        time.sleep(SETTLING_S)
-        before = [usage(process.pid) for process in processes]
-        time.sleep(seconds)
-        assert all(process.poll() is None for process in processes), f"{clip} ended too soon"
-        after = [usage(process.pid) for process in processes]
-    assert "Camera 0 started" in log.read_text(), log.read_text()
-    return [
-        (1000 * (new.cpu_s - old.cpu_s) / (seconds * FPS), new)
-        for old, new in zip(before, after, strict=True)
-    ]
+    config = Path(tempfile.mkdtemp(dir=folder)) / "motion.conf"
+    config.write_text(_MOTION_CONF.format(url=url, fps=FPS, folder=config.parent))
+    players[MOTION] = stack.enter_context(running("motion", "-n", "-c", config))
+    players[DECODING] = stack.enter_context(running(sys.executable, "-c", _DECODER, url))
+    return players
