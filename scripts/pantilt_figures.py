@@ -1,6 +1,6 @@
 """Measure the pose error and the cost of following the camera, on the simulated room.
 
-Prints the table in docs/pan-tilt.md. The cost is CPU time on one core, with the default method's planes in
+Prints the figures for docs/pan-tilt.md. The cost is CPU time on one core, with the default method's planes in
 the mosaic, beside MOG2 and a median on the same frames.
 """
 

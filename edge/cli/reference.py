@@ -9,32 +9,48 @@ from edge.settings.catalog import AREAS, Declaration, declarations
 from edge.settings.detection import Occupancy
 
 MARKER = "<!-- The rest is written by scripts/document-settings. -->\n"
-HEADER = ["| Key | Default | Values | Remote | Meaning |", "|---|---|---|---|---|"]
+HEADER = ["| Key | Default | Values | Meaning |", "|---|---|---|---|"]
 REMARKS = {
     "zones": "A zone may also set any key of `[occupancy]` for itself.",
     "ignore": "Nothing is detected in an ignored area.",
-    "privacy": "Nothing is detected in a privacy area, and it is blacked out of every picture.",
+    "privacy": "Nothing is detected in a privacy area, and it is blacked out of every picture. "
+    "It can be changed on the page, but not over MQTT.",
 }
 
 
 def updated(page: str) -> str:
-    lines = []
+    blocks = []
+    described: set[str] = set()
     for table, group in groupby(declarations().values(), lambda declaration: declaration.key[:-1]):
-        own = [one for one in group if not (table[0] in AREAS and one.key[-1] in Occupancy.model_fields)]
-        remark = [REMARKS[table[0]], ""] if table[0] in REMARKS else []
-        lines += ["", f"### `[{'.'.join(table)}]`", "", *remark, *HEADER, *map(_row, own)]
-    return page.partition(MARKER)[0] + MARKER + "\n".join(lines) + "\n"
+        own, shared = list(group), []
+        if table[0] in AREAS:
+            # The kinds of area have keys in common, which are described only the first time.
+            shared = [one.key[-1] for one in own if one.key[-1] in described]
+            own = [one for one in own if one.key[-1] not in (*shared, *Occupancy.model_fields)]
+            described.update(one.key[-1] for one in own)
+        blocks += [f"### `[{'.'.join(table)}]`", _remarks(table[0], own, shared), _table(own)]
+    return page.partition(MARKER)[0] + MARKER + "".join(f"\n{block}\n" for block in blocks if block)
+
+
+def _remarks(section: str, own: list[Declaration], shared: list[str]) -> str:
+    remarks = [REMARKS[section]] if section in REMARKS else []
+    if shared:
+        *others, last = (f"`{name}`" for name in shared)
+        remarks.append(f"It takes {', '.join(others)} and {last}, as above.")
+    if own and all(one.remote for one in own):
+        remarks.append("Every key is remote.")
+    elif remote := [f"`{one.key[-1]}`" for one in own if one.remote]:
+        remarks.append(f"Remote keys: {', '.join(remote)}.")
+    return " ".join(remarks)
+
+
+def _table(own: list[Declaration]) -> str:
+    return "\n".join([*HEADER, *map(_row, own)]) if own else ""
 
 
 def _row(declaration: Declaration) -> str:
     default = "" if declaration.default in (None, "", {}, ()) else f"`{literal(declaration.default)}`"
-    cells = (
-        f"`{declaration.key[-1]}`",
-        default,
-        _values(declaration),
-        "yes" * declaration.remote,
-        declaration.help,
-    )
+    cells = (f"`{declaration.key[-1]}`", default, _values(declaration), declaration.help)
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 

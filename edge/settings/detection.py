@@ -13,7 +13,7 @@ Label = Literal["person", "animal", "vehicle", "unknown"]
 
 class Detector(Section):
     enabled: bool = setting(
-        True, "Whether anything is detected. While off, every zone is clear.", remote=True
+        True, "Whether anything is detected. While off, every zone is unavailable.", remote=True
     )
     method: str = setting("hybrid", "The background model.", remote=True)
     options: dict[str, Any] = setting({}, "The method's own parameters, as `create_detector` takes them.")
@@ -25,7 +25,7 @@ class Detector(Section):
     )
     working_size: int = setting(
         400,
-        "Frames are halved until they are no longer than this; the ends of a panorama do not count. "
+        "Frames are halved until they are about this wide or less. "
         "Twice the size sees twice as far, for four times the work, if `min_size` is lowered too.",
         unit="px",
         ge=160,

@@ -14,9 +14,7 @@ MAX_SIDE = 8192
 class Source(Section):
     url: str = setting(
         "auto",
-        "`auto` for the attached camera, `picamera` or `jetson` (the second is `picamera:1`), "
-        "a device such as /dev/video0, an rtsp:// or http:// address, "
-        "a video file, a folder of frames, or `simulated`.",
+        "A camera, a stream's address, a video file or a folder of frames. `auto` is the attached camera.",
         max_length=4096,
     )
     password_file: str = setting(

@@ -10,7 +10,9 @@ from edge.settings.load import load_settings
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
 PAGES = sorted(ROOT.glob("docs/*.md"))
-each_page = pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
+each_page = pytest.mark.parametrize(
+    "page", [README, ROOT / "CHANGELOG.md", *PAGES], ids=lambda page: page.name
+)
 
 
 def prose(page):
