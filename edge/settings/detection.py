@@ -25,7 +25,7 @@ class Detector(Section):
     )
     working_size: int = setting(
         400,
-        "Frames are halved until they are about this wide or less. "
+        "Frames are halved until their longer side is about this or less. "
         "Twice the size sees twice as far, for four times the work, if `min_size` is lowered too.",
         unit="px",
         ge=160,
