@@ -25,7 +25,7 @@ class Clock:
 
 def speed_up():
     from edge.outputs import contract as outputs
-    from edge.service import daemon, feed, status
+    from edge.service import daemon, feed, situation, status
 
     clock, taken = Clock(), threading.Event()
     receive, process, admit = Stream._capture, daemon.Daemon._analyse, FrameGate.admit
@@ -50,7 +50,7 @@ def speed_up():
     Stream._capture, Stream._captured_at = capture, lambda _: clock.now()
     daemon.Daemon._analyse, FrameGate.admit = process_and_tell, sift_or_tell
     # Sockets keep the real time, since the broker does.
-    for module in daemon, feed, outputs, status:
+    for module in daemon, feed, outputs, situation, status:
         module.time = SimpleNamespace(**vars(time) | {"monotonic": clock.now})
 
 
