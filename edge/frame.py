@@ -41,6 +41,10 @@ class Frame:
         rows, columns = self.y.shape
         return round(rows / min(self.pixel_aspect, 1)), round(columns * max(self.pixel_aspect, 1))
 
+    def at(self, t: float, passed: tuple[tuple[float, Decode], ...] = ()) -> "Frame":
+        """The same picture at this time, with these behind it. `replace` takes five times as long."""
+        return Frame(self.y, self.u, self.v, t, self.full_range, self.enlarge, passed, self.pixel_aspect)
+
     def look_back(self) -> "Iterator[Frame]":
         """Make the frames that were passed over."""
         return filter(None, (decode(self.t - before) for before, decode in self.passed))

@@ -1,9 +1,12 @@
 """Keeps a stream from lagging on a board that cannot decode all of it."""
 
+import math
+
 _MOST_OWED_S = 1
 _LONGEST_STEP_S = 2
 _SLOWEST = 4
 """A packet counts as this many times too slow at most, so that one stall, soon made up, drops nothing."""
+_RISE = 1.5
 
 
 class DecodeBacklog:
@@ -13,6 +16,8 @@ class DecodeBacklog:
     """
 
     def __init__(self) -> None:
+        self.usual_s = math.inf
+        """How long a packet takes. It rises by steps, so that a key frame or a stall hardly shows."""
         self._owed_s = self._step_s = 0.0
         self._stamp_s: float | None = None
         self._dropping = False
@@ -27,4 +32,5 @@ class DecodeBacklog:
 
     def spend(self, seconds: float) -> None:
         """Note how long the admitted packet took."""
+        self.usual_s = min(seconds, _RISE * self.usual_s)
         self._owed_s += min(seconds, _SLOWEST * self._step_s)

@@ -28,7 +28,7 @@ class StreamClock:
         waited = now - self._arrivals[-1]
         if stamp is not None and self._stamp is not None:
             step = stamp - self._stamp
-            return self.t + (step if 0 < step <= waited + _LEAP_S else waited)
+            return self.t + (step if 0 <= step <= waited + _LEAP_S else waited)
         usual = (now - self._arrivals[0]) / len(self._arrivals)
         step = usual if waited < _BUNCHED * usual else min(waited, usual)
         return max(now, self.t + _CATCHING_UP * step)

@@ -25,6 +25,8 @@ from edge.settings.source import Source as SourceSettings
 
 KEY_FRAME_S = 60
 """Smart codecs send a key frame only this seldom while nothing moves."""
+_LONGEST_HOLD_S, _LONGEST_BATCH_S = 0.5, 0.01
+"""How long packets may wait to be decoded together, and how long decoding them may then take."""
 _NO_TIMESTAMPS = 0x80  # AVFMT_NOTIMESTAMPS: FFmpeg makes some up.
 _CAUSES: dict[type[Exception], str] = {
     av.error.HTTPNotFoundError: "the camera has no stream at this path",
@@ -43,7 +45,8 @@ class DecodedSource(LiveSource):
         self._converter = Converter()
         self._clock = StreamClock()
         self._packets = 0
-        self._last_heard = 0.0
+        self._last_heard = self._tick_s = 0.0
+        self._stamped = False
         self._damaged_since: float | None = None
 
     @abstractmethod
@@ -79,9 +82,10 @@ class DecodedSource(LiveSource):
             self._converter.follow(stream)
             decoder = stream.codec_context
             decoder.thread_count = 1
-            read = self._independent if decoder.name in INDEPENDENT else self._dependent
-            tick_s = float(stream.time_base or 0)
-            stamped = tick_s and not container.format.flags & _NO_TIMESTAMPS
+            self._ready_made = decoder.name not in INDEPENDENT
+            read = self._dependent if self._ready_made else self._independent
+            tick_s = self._tick_s = float(stream.time_base or 0)
+            stamped = self._stamped = bool(tick_s) and not container.format.flags & _NO_TIMESTAMPS
             last_stamp = None
             for stamp, decode in read(decoder, self._receive(container, stream)):
                 # A camera that repeats one timestamp is frozen, and must time out.
@@ -118,11 +122,12 @@ class DecodedSource(LiveSource):
 
     def _dependent(self, decoder: av.VideoCodecContext, packets: Iterator[Packet]) -> Pictures:
         backlog, began, pictured = DecodeBacklog(), time.monotonic(), False
-        for packet in packets:
-            pictures = []
-            if backlog.admits(packet.dts and float(packet.dts * packet.time_base), key=packet.is_keyframe):
+        for packet in self._bunched(packets, backlog):
+            pictures, stamp = [], packet.dts
+            if backlog.admits(stamp and stamp * self._tick_s, key=packet.is_keyframe):
+                started = time.monotonic()
                 pictures = _decode(decoder, packet)
-                backlog.spend(time.monotonic() - self._last_heard)
+                backlog.spend(time.monotonic() - started)
             else:
                 self.dropped += 1
             pictured |= bool(pictures)
@@ -133,6 +138,23 @@ class DecodedSource(LiveSource):
                 yield pictures[-1].pts, partial(self._converter.frame, pictures[-1])
             else:
                 yield None, None
+
+    def _bunched(self, packets: Iterator[Packet], backlog: DecodeBacklog) -> Iterator[Packet]:
+        """Holds packets back until a picture is wanted. A decoder that has just run is much the quicker."""
+        held: list[Packet] = []
+        since: int | None = None
+        for packet in packets:
+            held.append(packet)
+            stamp = packet.dts
+            if since is not None and stamp is not None and len(held) * backlog.usual_s < _LONGEST_BATCH_S:
+                ahead_s = (stamp - since) * self._tick_s
+                if 0 < ahead_s < _LONGEST_HOLD_S and self._resting(ahead_s):
+                    self._alive_at = self._last_heard
+                    continue
+            yield from held
+            held.clear()
+            since = stamp if self._stamped and packet.pts is not None else None
+        yield from held
 
     def _await_key_frame(self, since: float) -> None:
         patience_s = KEY_FRAME_S + self._settings.timeout_s

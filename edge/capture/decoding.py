@@ -1,6 +1,5 @@
 """From FFmpeg's containers and pictures to Frames."""
 
-from fractions import Fraction
 from typing import Any, TypeAlias
 
 import av
@@ -49,12 +48,12 @@ class Converter:
     def __init__(self) -> None:
         self._reformatter = VideoReformatter()
         self._decoder: av.VideoCodecContext | None = None
-        self._overruling: Fraction | None = None
+        self._overruling = 0.0
 
     def follow(self, stream: av.VideoStream) -> None:
         """Take the pixels' shape from this stream. The container's word on it overrules the codec's."""
         self._decoder, told = stream.codec_context, stream.sample_aspect_ratio
-        self._overruling = told if told != self._decoder.sample_aspect_ratio else None
+        self._overruling = float(told or 0) if told != self._decoder.sample_aspect_ratio else 0
 
     def frame(self, picture: av.VideoFrame, t: float) -> Frame:
         quarters = round(-picture.rotation / 90)

@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from edge.frame import MOST_PASSED, Decode, Frame
@@ -19,6 +18,10 @@ class FrameGate:
         self._wanted = wanted
         self._due_at = -math.inf
         self._passed: deque[LazyFrame] = deque(maxlen=MOST_PASSED)
+
+    def wants(self, t: float) -> bool:
+        """Whether a picture of this time would be let through."""
+        return t >= self._due_at and self._wanted(t)
 
     def admit(self, t: float, decode: Decode, *, eager: bool = False) -> LazyFrame | None:
         """If `eager`, even a frame that is passed over is made at once."""
@@ -38,11 +41,13 @@ class FrameGate:
         return [self._laden(*self._passed.pop())] if self._passed else []
 
     def _laden(self, t: float, decode: Decode) -> LazyFrame:
-        passed = tuple((t - then, make) for then, make in self._passed)
+        if not self._passed:
+            return t, decode
+        passed = tuple([(t - then, make) for then, make in self._passed])
         self._passed.clear()
-        return t, partial(_with_passed, decode, passed) if passed else decode
+        return t, partial(_with_passed, decode, passed)
 
 
 def _with_passed(decode: Decode, passed: tuple[LazyFrame, ...], t: float) -> Frame | None:
     frame = decode(t)
-    return frame and replace(frame, passed=passed)
+    return frame and frame.at(t, passed)

@@ -41,6 +41,8 @@ _CAUSES = {
 
 
 class JetsonCamera(LiveSource):
+    _ready_made = True
+
     def __init__(self, name: str, number: int, settings: SourceSettings) -> None:
         super().__init__(name, settings)
         # Mode 0 is the largest. Left to itself, Argus picks a mode that crops more.

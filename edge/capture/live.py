@@ -9,14 +9,14 @@ import math
 import threading
 import time
 from abc import abstractmethod
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import partial
 
 from edge.capture.gate import FrameGate, LazyFrame
 from edge.capture.playout import Playout
 from edge.capture.source import LazyFrames, Source
-from edge.frame import Decode
+from edge.frame import Decode, Frame
 from edge.settings.source import Source as SourceSettings
 
 START_TIMEOUTS = 3
@@ -28,6 +28,8 @@ class LiveSource(Source):
     """Connects when iteration starts, so that `close` can interrupt that too."""
 
     live = True
+    _ready_made = False
+    """Whether making a frame costs next to nothing, so that the camera's own thread has time for it."""
 
     def __init__(self, name: str, settings: SourceSettings) -> None:
         super().__init__(name, settings)
@@ -37,6 +39,10 @@ class LiveSource(Source):
         self._failure: Exception | None = None
         self._alive_at = -math.inf
         self._thread: threading.Thread | None = None
+        self._deliver: Callable[[Frame], None] | None = None
+        self._gate = FrameGate()
+        self._t: float | None = None
+        """The time of the last picture."""
 
     @abstractmethod
     def _capture(self) -> Generator[Decode | None, None, None]:
@@ -45,6 +51,14 @@ class LiveSource(Source):
     def _captured_at(self) -> float:
         """When the picture just yielded was taken, in seconds on any steady clock."""
         return time.monotonic()
+
+    def _resting(self, ahead_s: float) -> bool:
+        """Whether a picture that is taken this long after the last one would not be wanted."""
+        return self._t is not None and not self._closed and not self._gate.wants(self._t + ahead_s)
+
+    def pump(self, gate: FrameGate, deliver: Callable[[Frame], None]) -> None:
+        self._deliver = deliver
+        super().pump(gate, deliver)
 
     def close(self) -> None:
         with self._news:
@@ -59,7 +73,7 @@ class LiveSource(Source):
         with self._news:
             self._news.wait_for(lambda: self._closed, seconds)
 
-    def _drain(self, gate: FrameGate) -> None:
+    def _drain(self) -> None:
         failure: Exception = self._error("the stream ended")
         start = None
         try:
@@ -70,7 +84,8 @@ class LiveSource(Source):
                     if decode:
                         taken = self._captured_at()
                         start = taken if start is None else start
-                        self._post(gate.admit(taken - start, partial(self._make, decode)))
+                        self._alive_at, self._t = time.monotonic(), taken - start
+                        self._post(self._gate.admit(self._t, partial(self._make, decode)))
         except Exception as error:
             failure = error
         with self._news:
@@ -79,8 +94,11 @@ class LiveSource(Source):
 
     def _post(self, shot: LazyFrame | None) -> None:
         """A picture that is not wanted only shows that the camera is alive, and wakes nobody."""
-        self._alive_at = time.monotonic()
-        if shot:
+        if shot and self._ready_made and self._deliver:
+            t, decode = shot
+            if frame := self._checked(decode(t)):
+                self._deliver(frame)
+        elif shot:
             with self._news:
                 self._news.wait_for(lambda: not self._newest or self._closed, self._playout.spare_s(shot[0]))
                 self.dropped += bool(self._newest) and not self._closed
@@ -91,23 +109,25 @@ class LiveSource(Source):
     def _shots(self, gate: FrameGate) -> LazyFrames:
         if self._closed:
             return
-        self._thread = threading.Thread(target=self._drain, args=(gate,), name="capture", daemon=True)
+        self._gate = gate
+        self._thread = threading.Thread(target=self._drain, name="capture", daemon=True)
         self._thread.start()
-        patience = self._settings.timeout_s * START_TIMEOUTS
         try:
-            while newest := self._take(patience):
-                patience = self._settings.timeout_s
+            while newest := self._take():
                 yield newest
                 # Or else its pictures, which may be the camera's buffers, are held through the next rest.
                 del newest
         finally:
             self._closed = True
 
-    def _take(self, patience: float) -> LazyFrame | None:
+    def _take(self) -> LazyFrame | None:
+        asked_at = time.monotonic()
+        left = timeout_s = self._settings.timeout_s
         with self._news:
-            left = patience
             while not self._news.wait_for(lambda: self._newest or self._failure or self._closed, left):
-                if (left := self._alive_at + patience - time.monotonic()) <= 0:
+                patience = timeout_s * (START_TIMEOUTS if self._t is None else 1)
+                left = min(max(self._alive_at, asked_at) + patience - time.monotonic(), timeout_s)
+                if left <= 0:
                     raise self._error(f"no picture for {patience:g} s")
             if self._closed:
                 return None

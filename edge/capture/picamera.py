@@ -35,6 +35,8 @@ INSTALL = "sudo apt install --no-install-recommends python3-picamera2"
 
 
 class PiCamera(LiveSource):
+    _ready_made = True
+
     def __init__(self, name: str, number: int, settings: SourceSettings) -> None:
         super().__init__(name, settings)
         self._number = number

@@ -63,11 +63,17 @@ class Source(ABC):
             for t, decode in shots:
                 if self._closed:
                     return
-                if frame := decode(t):
-                    self._check_size(*frame.y.shape)
+                if frame := self._checked(decode(t)):
                     yield frame
                 # They hold the pictures that were passed over, which may be a camera's buffers.
                 del decode, frame
+
+    def pump(self, gate: FrameGate, deliver: Callable[[Frame], None]) -> None:
+        """Hand on what `frames` would yield, perhaps from another thread, and return at the end."""
+        for frame in self.frames(gate):
+            deliver(frame)
+            # It may hold buffers that the camera wants back before the next frame.
+            del frame
 
     def close(self) -> None:
         """End the iteration. Any thread may call this."""
@@ -95,6 +101,11 @@ class Source(ABC):
     def _error(self, problem: str) -> SourceError:
         return SourceError(f"{self.name}: {redact(problem)}")
 
+    def _checked(self, frame: Frame | None) -> Frame | None:
+        if frame:
+            self._check_size(*frame.y.shape)
+        return frame
+
     def _check_size(self, rows: int, columns: int) -> None:
         if min(rows, columns) < MIN_SIDE or max(rows, columns) > MAX_SIDE:
             raise self._error(
@@ -102,8 +113,7 @@ class Source(ABC):
             )
 
     def _orient(self, frame: Frame) -> Frame:
-        frame = turn(frame, self._settings.rotate // 90)
-        return flip(frame, self._settings.flip_horizontal, self._settings.flip_vertical)
+        return orient(frame, self._settings)
 
 
 class Recording(Source):
@@ -139,6 +149,11 @@ class Recording(Source):
     @abstractmethod
     def _play(self) -> LazyFrames:
         """Yield one pass, from time 0."""
+
+
+def orient(frame: Frame, settings: SourceSettings) -> Frame:
+    frame = turn(frame, settings.rotate // 90) if settings.rotate else frame
+    return flip(frame, settings.flip_horizontal, settings.flip_vertical)
 
 
 def turn(frame: Frame, quarters: int) -> Frame:

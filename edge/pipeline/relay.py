@@ -27,10 +27,14 @@ class Relay:
     def feed(self, pipeline: Pipeline, frame: Frame) -> list[Seen]:
         """The frames that can be shown now, in order. Only the last one's report can have events."""
         if newest := self._newest:
-            self._passed.append((newest.t, lambda t: replace(newest, t=t)))
+            self._passed.append((newest.t, newest.at))
+        wanted = pipeline.wants(frame.t)
+        if wanted and not self._passed:
+            # Nobody watches, so the frame is already as the pipeline is to get it.
+            return [(frame.at(frame.t) if frame.passed else frame, pipeline.process(frame))]
         self._passed.extend((frame.t - before, decode) for before, decode in frame.passed)
-        frame = replace(frame, passed=())
-        if pipeline.wants(frame.t):
+        frame = frame.at(frame.t)
+        if wanted:
             return self._process(pipeline, frame)
         self._newest = frame
         if self._waiting or ((self._exact or pipeline.private) and pipeline.is_news(frame)):
@@ -47,7 +51,7 @@ class Relay:
         passed = tuple((frame.t - then, decode) for then, decode in self._passed)
         waiting, self._waiting, self._newest = self._waiting, [], None
         self._passed.clear()
-        report = pipeline.process(replace(frame, passed=passed))
+        report = pipeline.process(frame.at(frame.t, passed))
         retraced = {round(each.t, 6): each for each in pipeline.retraced}
         # A change that has come and gone is not looked into. It may have been a jolt of the camera.
         fallback = None if pipeline.private else report

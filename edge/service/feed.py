@@ -5,7 +5,6 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -27,7 +26,7 @@ STEADY_S = 30
 
 
 class Listener(Protocol):
-    """Called on the feed's thread."""
+    """Called on the feed's thread, or on the camera's."""
 
     def wants(self, t: float) -> bool: ...
 
@@ -151,6 +150,7 @@ class Feed:
 
     def _follow(self, listener: Listener) -> None:
         offset: float | None = None
+        counted = 0
 
         def shifted(t: float) -> float:
             nonlocal offset
@@ -158,22 +158,25 @@ class Feed:
                 offset = self.now() - t
             return t + offset
 
-        counted = 0
+        def deliver(frame: Frame) -> None:
+            nonlocal counted
+            if self._stopping.is_set():
+                source.close()
+                return
+            dropped = source.dropped
+            self.skipped, counted = self.skipped + dropped - counted, dropped
+            # The camera's clock leads, so that time never steps back when it is lost.
+            self._epoch = time.monotonic() - (t := shifted(frame.t))
+            self._offer(frame.at(t, frame.passed), listener)
+
         with self._source as source:
-            for frame in source.frames(self._sifting(lambda t: listener.wants(shifted(t)))):
-                if self._stopping.is_set():
-                    return
-                dropped = source.dropped
-                self.skipped, counted = self.skipped + dropped - counted, dropped
-                # The camera's clock leads, so that time never steps back when it is lost.
-                self._epoch = time.monotonic() - (t := shifted(frame.t))
-                self._offer(replace(frame, t=t), listener)
-                # It may hold buffers that the camera wants back before the next frame.
-                del frame
+            source.pump(self._sifting(lambda t: listener.wants(shifted(t))), deliver)
 
     def _offer(self, frame: Frame, listener: Listener) -> None:
+        spare_s = self._playout.spare_s(frame.t)
         with self._slot:
-            self._slot.wait_for(lambda: not self._newest, self._playout.spare_s(frame.t))
+            if self._newest:
+                self._slot.wait_for(lambda: not self._newest, spare_s)
             unread, self._newest = self._newest, (frame, time.monotonic())
         if unread:
             self.skipped += 1

@@ -11,6 +11,7 @@ import pytest
 
 from edge.capture import SourceError, open_source
 from edge.capture.address import camera_address
+from edge.capture.gate import FrameGate
 from edge.errors import InputError
 from edge.runtime.redact import redact
 from edge.settings.source import Source
@@ -50,6 +51,16 @@ def test_frames_arrive_in_colour_with_rising_times(camera):
     assert frames[0].t == 0
     assert (np.diff([frame.t for frame in frames]) > 0).all()
     assert abs(quarters(frames[-1]) - quarters(chart())).max() <= 8
+
+
+def test_packets_that_wait_to_be_decoded_together_lose_no_picture():
+    frames, gate = [], FrameGate(wanted=lambda t: not frames or t > frames[-1].t + 0.18)
+    with RtspCamera() as camera, watch(camera.url) as source:
+        camera.picture = lambda number: np.full((48, 64, 3), 4 * number % 256, np.uint8)
+        source.pump(gate, lambda frame: frames.append(frame) if len(frames) < 8 else source.close())
+    assert [len(frame.passed) for frame in frames[2:]] == [4] * 6
+    levels = [each.y.mean() for frame in frames[2:] for each in (*frame.look_back(), frame)]
+    assert np.diff(levels) == pytest.approx(3.4, abs=1.5)
 
 
 def test_a_slow_reader_gets_the_newest_frame(camera):
