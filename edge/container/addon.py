@@ -1,9 +1,7 @@
 """Turns a Home Assistant add-on's options, and the Supervisor's broker, into a file for each camera."""
 
 import asyncio
-import hashlib
 import logging
-from collections.abc import Iterable
 from pathlib import Path
 
 import aiohttp
@@ -11,6 +9,7 @@ import tomlkit
 from pydantic import BaseModel, Field, ValidationError
 
 from edge.container.camera import EDGEWATCH
+from edge.container.states import assign_states
 from edge.container.volume import MAX_CAMERAS, NAME, configurations, state_of
 from edge.errors import InputError
 from edge.runtime.store import write_atomically
@@ -18,7 +17,7 @@ from edge.settings import model, toml
 from edge.settings.tree import Tree, merge
 
 log = logging.getLogger(__name__)
-OPTIONS_FILE, ADDRESS_FILE, MODEL_FOLDER = "options.json", "address", "model"
+OPTIONS_FILE, MODEL_FOLDER = "options.json", "model"
 ASK_EVERY_S = 10
 
 
@@ -87,8 +86,7 @@ def write_configurations(volume: Path, options: Options, mqtt: Tree, model_file:
     shared = {"mqtt": mqtt | {"snapshots": options.snapshots}, "recording": {"enabled": options.recording}}
     shared |= {"recognition": {"model": str(model_file)}} if model_file else {}
     files = {volume / f"{camera.id}.toml": _configuration(camera, shared) for camera in options.cameras}
-    for camera in options.cameras:
-        _keep_state(volume, camera, (other.id for other in options.cameras))
+    assign_states(volume, {camera.id: camera.url for camera in options.cameras})
     for file, text in files.items():
         _write(file, text)
     for stale in set(configurations(volume)) - set(files):
@@ -106,16 +104,6 @@ def _configuration(camera: CameraOptions, shared: Tree) -> str:
         "state": {"directory": str(state_of(camera.id))},
     }
     return tomlkit.dumps(merge(merge(shared, own), fixed))
-
-
-def _keep_state(volume: Path, camera: CameraOptions, listed: Iterable[str]) -> None:
-    """A camera that has only changed its id keeps its state, and so its privacy areas."""
-    folder, in_use = volume / state_of(camera.id), set(listed)
-    address = hashlib.sha256(camera.url.rpartition("@")[2].encode()).hexdigest()
-    for note in sorted(folder.parent.glob(f"*/{ADDRESS_FILE}")):
-        if not folder.exists() and note.parent.name not in in_use and note.read_text() == address:
-            note.parent.rename(folder)
-    _write(folder / ADDRESS_FILE, address)
 
 
 def _write(path: Path, text: str) -> None:

@@ -55,6 +55,33 @@ def test_a_camera_with_a_new_id_keeps_its_privacy_areas_and_another_does_not_get
 
 
 @pytest.mark.parametrize(
+    ("starts", "expected"),
+    [
+        pytest.param(["porch=a yard=b", "yard=a"], {"yard": "porch"}, id="the id of a removed camera"),
+        pytest.param(["porch=a yard=b", "porch=a", "yard=a"], {"yard": "porch"}, id="of one removed earlier"),
+        pytest.param(["porch=a yard=b", "yard=a porch=b"], {"yard": "porch", "porch": "yard"}, id="a swap"),
+        pytest.param(["porch=a yard=b", "yard=a shed=b"], {"yard": "porch", "shed": "yard"}, id="a chain"),
+        pytest.param(["porch=a", "porch=c door=a"], {"porch": None, "door": "porch"}, id="a newcomer"),
+        pytest.param(
+            ["porch=a yard=b", "yard=a", "yard=a shed=b"], {"yard": "porch", "shed": "yard"}, id="back"
+        ),
+        pytest.param(["porch=a", "porch=c"], {"porch": "porch"}, id="a new address"),
+        pytest.param(["porch=a twin=a", "twin=a porch=a"], {"porch": "porch", "twin": "twin"}, id="twins"),
+        pytest.param(["porch=a twin=a", "porch=a", "twin=a"], {"twin": "porch"}, id="a removed twin's id"),
+    ],
+)
+def test_privacy_areas_stay_with_their_camera_whichever_id_it_is_given(tmp_path, starts, expected):
+    for number, start in enumerate(starts):
+        hosts = dict(camera.split("=") for camera in start.split())
+        configure(tmp_path, *({"id": name, "url": f"rtsp://{host}.invalid/"} for name, host in hosts.items()))
+        areas = {name: tmp_path / "cameras" / name / "privacy.json" for name in hosts}
+        if number == 0:
+            drawn = [file.write_text(name) for name, file in areas.items()]
+    assert {name: file.read_text() if file.exists() else None for name, file in areas.items()} == expected
+    assert len(list(tmp_path.rglob("privacy.json"))) == len(drawn), "no camera's state is deleted"
+
+
+@pytest.mark.parametrize(
     ("cameras", "cause"),
     [
         ([PORCH, PORCH], "two have the id porch"),
