@@ -1,6 +1,6 @@
 # The Home Assistant add-on. It lies here because the Supervisor builds the Dockerfile beside it, from this folder.
 name: edgewatch
-version: "0.2.0"
+version: "0.3.0"
 slug: edgewatch
 description: Turns network cameras into occupancy sensors
 arch: [aarch64, amd64]

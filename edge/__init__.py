@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from edge.background.detector import Detector
 
 __all__ = ["METHODS", "create_detector"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def create_detector(method: str = "hybrid", **options: Any) -> Detector:
