@@ -1,11 +1,8 @@
-# For amd64 and arm64, from any Debian or Ubuntu whose Python is 3.10 to 3.13.
-ARG BASE_IMAGE=debian:trixie-slim
+# For amd64 and arm64.
+ARG BASE_IMAGE=python:3.15-slim
 FROM $BASE_IMAGE
 
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ca-certificates python3 python3-venv \
-    && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
-    && useradd --uid 8470 --user-group --home-dir /data --shell /usr/sbin/nologin edgewatch \
+RUN useradd --uid 8470 --user-group --home-dir /data --shell /usr/sbin/nologin edgewatch \
     && install -d -o edgewatch -g edgewatch -m 700 /data
 
 COPY packaging/requirements.txt /usr/src/edgewatch/

@@ -11,7 +11,7 @@ git clone --quiet "$root" "$clone"
 
 export PATH=$PATH:$kept/tools/bin
 if ! command -v uv >/dev/null; then
-    python3 -m venv "$kept/tools"
+    "$(project_python)" -m venv "$kept/tools"
     "$kept/tools/bin/pip" install --quiet --disable-pip-version-check uv
 fi
 
