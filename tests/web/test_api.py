@@ -36,7 +36,12 @@ def corners(sheet, name):
         ("PATCH", "settings", {"recording": {"enabled": True}}, "on the device itself"),
         ("PATCH", "settings", {"mqtt": {"snapshots": True}}, "on the device itself"),
         ("PATCH", "settings", {"zones": {"<b>": {"polygon": TRIANGLE}}}, "must not contain '<'"),
-        ("PATCH", "settings", "[" * 50_000, "nested"),
+        (
+            "PATCH",
+            "settings",
+            '{"occupancy": {"sensitivity": ' + "[" * 50_000 + "]" * 50_000 + "}}",
+            "nested",
+        ),
         ("POST", "areas", "not JSON", "the drawing"),
         ("POST", "areas", DRAWING | {"kind": "mqtt"}, "kind"),
         ("POST", "areas", DRAWING | {"corners": [[0, 0], [1, float("nan")], [1, 1]]}, "corners"),
