@@ -35,6 +35,8 @@ def test_an_area_moved_on_the_page_stays_on_the_window_through_every_kind_of_rel
         starts[0] += afresh
         daemon.wait_for_log("Watching", starts[0])
         until(lambda: site.get("/health").status == 200)
+        # The camera is reported well just before its first frame reaches the page.
+        until(lambda: b"the camera has no picture" not in site.get("/still.jpg").body)
         still = site.get("/still.jpg")
         assert still.status == 503 or not shows_window(decode(still.body))
         return still.status
