@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import intrinsic
 
 from edge.kernels.cache import attach
 
@@ -29,6 +30,11 @@ def row_kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A helper for kernels. It is merged into its caller, whose loop can then be vectorised."""
     return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def instructions(define: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper written as LLVM instructions. `define` takes a context and the types of its arguments."""
+    return cast(Callable[..., Any], intrinsic(define))
 
 
 def _cached(function: Function, **options: bool) -> Function:

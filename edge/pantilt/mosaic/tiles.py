@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.kernels.planes import Plane, Planes
+from edge.kernels.planes import Plane, Planes, aligned
 
 TILE = 64
 SLACK_ROWS = 16
@@ -68,7 +68,7 @@ class Sheet:
         self._shape = plane.depth, rect.shape[0] // plane.cell, rect.shape[1] // plane.cell
         self._size = math.prod(self._shape)
         self._start = self._slack = SLACK_ROWS * self._shape[2] // plane.cell
-        self.buffer = np.zeros(self._size + 2 * self._slack, plane.dtype)
+        self.buffer = aligned((self._size + 2 * self._slack,), plane.dtype)
         self.array = self.buffer[self._start : self._start + self._size].reshape(self._shape)
 
     def slide(self, right: int, down: int) -> None:
