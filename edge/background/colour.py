@@ -1,26 +1,48 @@
 """From packed BGR to planes of full-range Y, U and V (BT.601, as in JPEG)."""
 
-import numpy as np
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 
 from edge.frame import Bytes
-from edge.kernels.jit import inline, row_kernel
-from edge.kernels.lanes import Byte
+from edge.kernels.jit import instructions, row_kernel
+from edge.kernels.vectors import BYTES, WIDTH, Span, shuffled, store, sweep
+from edge.kernels.words import clipped, widened
 
 _HALF = 128
 _NEUTRAL = 128 * 256 + 127
 
 
-@inline
-def _mix(blue: Byte, green: Byte, red: Byte, b: int, g: int, r: int, offset: int) -> Byte:
-    """Weights and offset are in 256ths. The sum fits 16 bits, so its parts may wrap round."""
-    return np.uint8(np.uint16(b * np.int64(blue) + g * np.int64(green) + r * np.int64(red) + offset) >> 8)
+@instructions
+def _unpack(_context: Any, row: Any, span: Any) -> Any:
+    """A run of a row of packed pixels, as a vector for each of the three channels."""
+
+    def build(context: Any, code: Any, signature: Any, values: Any) -> Any:
+        slot = cgutils.alloca_once_value(code, ir.VectorType(ir.IntType(8), 3 * WIDTH)(None))
+        start, size = (code.mul(count, count.type(3)) for count in cgutils.unpack_tuple(code, values[1]))
+        source = code.gep(context.make_array(row)(context, code, values[0]).data, [start])
+        cgutils.raw_memcpy(code, slot, source, size, 1)
+        packed = code.load(slot)
+        channels = [shuffled(code, packed, list(range(first, 3 * WIDTH, 3))) for first in range(3)]
+        return context.make_tuple(code, signature.return_type, channels)
+
+    return types.UniTuple(BYTES, 3)(row, types.UniTuple(types.intp, 2)), build
+
+
+@sweep
+def _convert(at: Span, bgr: Bytes, y: Bytes, u: Bytes, v: Bytes) -> None:
+    """Weights are in 256ths. Taking green from the others first saves a third of the multiplications."""
+    channels = _unpack(bgr, at)
+    green = widened(channels[1])
+    blue, red = widened(channels[0]) - green, widened(channels[2]) - green
+    store(y, at, clipped(green + ((blue * 29 + red * 77 + _HALF) >> 8) & 255))
+    store(u, at, clipped((blue * 128 - red * 43 + _NEUTRAL) >> 8 & 255))
+    store(v, at, clipped((red * 128 - blue * 21 + _NEUTRAL) >> 8 & 255))
 
 
 @row_kernel
 def split(bgr: Bytes, y: Bytes, u: Bytes, v: Bytes) -> None:
     """All are flat. One pass takes a third of the time of OpenCV's conversion followed by its split."""
-    for x in range(y.size):
-        blue, green, red = bgr[3 * x], bgr[3 * x + 1], bgr[3 * x + 2]
-        y[x] = _mix(blue, green, red, 29, 150, 77, _HALF)
-        u[x] = _mix(blue, green, red, 128, -85, -43, _NEUTRAL)
-        v[x] = _mix(blue, green, red, -21, -107, 128, _NEUTRAL)
+    _convert(y.size, bgr, y, u, v)

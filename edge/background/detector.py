@@ -7,7 +7,7 @@ from edge.background import colour
 from edge.background.model import Model
 from edge.errors import InputError
 from edge.frame import Bytes
-from edge.kernels.planes import Planes, allocate
+from edge.kernels.planes import Planes, aligned, allocate
 
 MAX_SIDE = 8192
 
@@ -63,8 +63,9 @@ class Detector:
         if not (1 <= rows <= MAX_SIDE and 1 <= columns <= MAX_SIDE):
             raise InputError(f"a frame must be 1 to {MAX_SIDE} pixels each way, not {columns}x{rows}")
         self._state = allocate(self._model.planes, rows, columns)
-        self._nothing = np.zeros((rows, columns), np.uint8)
-        self._picture = np.full((self._model.channels, rows, columns), 128, np.uint8)
+        self._nothing = aligned((rows, columns))
+        self._picture = aligned((self._model.channels, rows, columns))
+        self._picture.fill(128)
         self._packed = np.empty(image.shape, np.uint8)
         self._model.seed(self._state, self._as_picture(image), ~self._nothing)
         self._shape = image.shape

@@ -1,11 +1,12 @@
 """Runs any model on the mosaic: turns time into learning steps, and seeds what the model has not seen."""
 
-import cv2
 import numpy as np
 
 from edge.background import create_refiner
 from edge.background.model import MAX_STEPS, STEPS_PER_S, Model
 from edge.frame import Bytes
+from edge.kernels.jit import row_kernel
+from edge.kernels.lanes import either, unless
 from edge.kernels.planes import Plane, Planes
 
 
@@ -25,8 +26,8 @@ class Driver:
     ) -> Bytes:
         """Return the foreground among the watched pixels. `empty` is the scene to seed from."""
         own, seeded, channels = state[:-1], state[-1][0], self.model.channels
-        unseeded = watched & ~seeded
-        if cv2.countNonZero(unseeded):
+        if _any_unseeded(watched, seeded):
+            unseeded = watched & ~seeded
             self.model.seed(own, empty[:channels], unseeded)
             seeded |= unseeded
         steps, self._owed = divmod(self._owed + dt * STEPS_PER_S + 1e-6, 1)
@@ -36,3 +37,11 @@ class Driver:
         if self._refine:
             return self._refine(mask, picture) & watched
         return mask
+
+
+@row_kernel
+def _any_unseeded(watched: Bytes, seeded: Bytes) -> bool:
+    shown, known, found = watched.reshape(-1), seeded.reshape(-1), np.uint8(0)
+    for i in range(shown.size):
+        found = either(found, unless(shown[i], known[i]))
+    return bool(found)

@@ -13,8 +13,6 @@ counts how long it was seen, and a steady foreground that outlasts it takes its 
 five seconds, is never lost; the ghosts of such backgrounds are known by their outlines.
 """
 
-import numpy as np
-
 from edge.background import hybrid_ghosts as ghosts
 from edge.background import hybrid_kernels as kernels
 from edge.background.chance import Chance, Seed, renewals
@@ -23,7 +21,7 @@ from edge.background.stacks import stack
 from edge.background.vibe import Count, Radius, Subsampling, renew
 from edge.frame import Bytes
 from edge.kernels import majority
-from edge.kernels.planes import Plane, Planes
+from edge.kernels.planes import Plane, Planes, aligned
 
 _NEEDED_POINTS = 42
 """Of 75. More than half, because texture spills a pixel beyond an object."""
@@ -51,22 +49,19 @@ class Hybrid:
         self._renewals = [renewals(samples, subsampling, steps) for steps in range(MAX_STEPS + 1)]
         self._chance = Chance(seed)
         self._clock = 0
-        self._scratch = np.empty((3, 0), np.uint8)
-        self._run = np.empty((3, kernels.RUN), np.uint8)
+        self._scratch: Planes = (aligned((0,)),)
 
     def seed(self, state: Planes, picture: Bytes, where: Bytes) -> None:
         """Unrest and grain are not forgotten: water that is absorbed goes on rippling."""
         usual, samples, last, unrest, _, trust = map(stack, state)
-        kernels.seed(usual, samples, last, unrest[0], trust[0], stack(picture), where.ravel())
+        kernels.seed((usual, samples, last, unrest[0], trust[0]), stack(picture), where.ravel())
 
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
         """A held pixel's unrest is still measured, so that a tree taken for a visitor is let go."""
         usual, samples, last, unrest, grain, trust = map(stack, state)
         colours, (texture, spare, sums) = stack(picture), self._scratch_for(mask.size)
         kernels.compare_texture(picture[0], state[0][0], texture.reshape(mask.shape))
-        kernels.score(
-            usual, samples, unrest[0], grain[0], trust[0], colours, texture, self._radius, self._run, spare
-        )
+        kernels.score(usual, samples, unrest[0], grain[0], trust[0], colours, texture, self._radius, spare)
         majority.vote(spare.reshape(mask.shape), _NEEDED_POINTS, sums, mask)
         if not steps:
             return
@@ -81,8 +76,7 @@ class Hybrid:
             mask, hold, picture[0], state[2][0], state[0][0], spare.reshape(mask.shape)
         ):
             self.seed(state, picture, spare)
-        if kernels.age(last, unrest[0], trust[0], colours, held, moving, steps, slow_stride, spare):
-            self.seed(state, picture, spare)
+        kernels.age((usual, samples, last, unrest[0], trust[0]), colours, held, moving, steps, slow_stride)
         lots, key = self._chance.lots(mask.shape[1]), self._chance.key()
         renew(state[1], picture, hold, mask, lots, key, self._renewals[steps])
 
@@ -90,7 +84,8 @@ class Hybrid:
         return state[0].copy()
 
     def _scratch_for(self, size: int) -> Planes:
-        if self._scratch.shape[1] < size + majority.MARGIN:
-            self._scratch = np.empty((3, size + majority.MARGIN), np.uint8)
+        if self._scratch[0].size < size + majority.MARGIN:
+            self._scratch = tuple(aligned((size + majority.MARGIN,)) for _ in range(3))
             ghosts.warm_up()
-        return self._scratch[0, :size], self._scratch[1, :size], self._scratch[2]
+        texture, spare, sums = self._scratch
+        return texture[:size], spare[:size], sums

@@ -4,8 +4,6 @@ Passes that read neighbours take (rows, columns). The others take planes flatten
 spares them the cost of starting a loop for every row.
 """
 
-import numpy as np
-
 from edge.frame import Bytes
 from edge.kernels.jit import inline, row_kernel
 from edge.kernels.lanes import (
@@ -24,9 +22,8 @@ from edge.kernels.lanes import (
     towards,
     unless,
 )
+from edge.kernels.vectors import Span, anywhere, beside, filled, load, store, sweep, sweep_once
 
-RUN = 1024
-"""Pixels that are scored together. A run that matches its usual colours reads no samples."""
 FIRST_TRUST = 4
 FIRST_UNREST = 16
 """One frame does not show how noisy a pixel is, so it starts with the benefit of the doubt."""
@@ -35,6 +32,10 @@ YOUNG = 64
 STEADY = 10
 """A change between frames of fewer levels than this is no movement."""
 
+Rows = tuple[Bytes, Bytes, Bytes]
+State = tuple[Bytes, Bytes, Bytes, Bytes, Bytes]
+"""What seeding sets: usual, samples, last, unrest and trust."""
+
 
 @inline
 def _twice(value: Byte) -> Byte:
@@ -42,11 +43,16 @@ def _twice(value: Byte) -> Byte:
 
 
 @inline
+def _shaded(luma: Byte, usual: Byte) -> Byte:
+    """Not 0 where more than an eighth of the light is gone."""
+    return minus(minus(usual, luma), shifted(usual, 3))
+
+
+@inline
 def _fading(contrast: Byte, luma: Byte, usual: Byte) -> Byte:
     """How much contrast a shadow that took `usual` down to `luma` would take with it: 0, 1/4 or 1/2."""
-    darker = minus(usual, luma)
-    quarter = both(shifted(contrast, 2), below(shifted(usual, 3), darker))
-    return choose(below(shifted(usual, 2), darker), shifted(contrast, 1), quarter)
+    quarter = both(shifted(contrast, 2), below(0, _shaded(luma, usual)))
+    return choose(below(shifted(usual, 2), minus(usual, luma)), shifted(contrast, 1), quarter)
 
 
 @inline
@@ -55,21 +61,29 @@ def _slope_change(before: Byte, after: Byte, usual_before: Byte, usual_after: By
     return distance(mean(after, usual_before), mean(before, usual_after))
 
 
+@sweep
+def _compare_slopes(at: Span, now: Rows, then: Rows, out: Bytes) -> None:
+    middle, right = beside(at, 1), beside(at, 2)
+    was_left, was_right = load(then[1], at), load(then[1], right)
+    was_up, was_down = load(then[0], middle), load(then[2], middle)
+    across = _slope_change(load(now[1], at), load(now[1], right), was_left, was_right)
+    change = plus(across, _slope_change(load(now[0], middle), load(now[2], middle), was_up, was_down))
+    luma, usual = load(now[1], middle), load(then[1], middle)
+    if anywhere(_shaded(luma, usual)):
+        slope = mean(distance(was_left, was_right), distance(was_up, was_down))
+        change = minus(change, _fading(slope, luma, usual))
+    store(out, middle, change)
+
+
 @row_kernel
 def compare_texture(luma: Bytes, usual: Bytes, texture: Bytes) -> None:
     """Write how far the slopes of `luma` are from those of `usual`, less what a shadow explains."""
     rows, columns = luma.shape
     for y in range(rows):
-        above, under = max(y - 1, 0), min(y + 1, rows - 1)
-        up, down, row = luma[above, 1:], luma[under, 1:], luma[y]
-        was_up, was_down, was = usual[above, 1:], usual[under, 1:], usual[y]
-        out = texture[y]
+        above, under, out = max(y - 1, 0), min(y + 1, rows - 1), texture[y]
         out[0] = out[columns - 1] = 0
-        for x in range(columns - 2):
-            across = _slope_change(row[x], row[x + 2], was[x], was[x + 2])
-            along = _slope_change(up[x], down[x], was_up[x], was_down[x])
-            slope = mean(distance(was[x], was[x + 2]), distance(was_up[x], was_down[x]))
-            out[x + 1] = minus(plus(across, along), _fading(slope, row[x + 1], was[x + 1]))
+        now, then = (luma[above], luma[y], luma[under]), (usual[above], usual[y], usual[under])
+        _compare_slopes(columns - 2, now, then, out)
 
 
 @inline
@@ -96,6 +110,46 @@ def _lowest_bar(radius: Byte) -> Byte:
     return minus(radius, shifted(radius, 2))
 
 
+@inline
+def _colour(planes: Bytes, first: int, at: Span) -> tuple[Byte, Byte, Byte]:
+    return load(planes[first], at), load(planes[first + 1], at), load(planes[first + 2], at)
+
+
+@sweep
+def _score(
+    at: Span,
+    usual: Bytes,
+    samples: Bytes,
+    unrest: Bytes,
+    grain: Bytes,
+    trust: Bytes,
+    colours: Bytes,
+    texture: Bytes,
+    radius: int,
+    scores: Bytes,
+) -> None:
+    """A run that is near its usual colours is done at once. Others try shade, and then each sample."""
+    (y, u, v), (y0, u0, v0) = _colour(colours, 0, at), _colour(usual, 0, at)
+    restless, grainy = load(unrest, at), load(grain, at)
+    rough = _twice(minus(load(texture, at), plus(_twice(restless), plus(grainy, shifted(grainy, 1)))))
+    # Noise, and any error in the light's gain, both grow with brightness.
+    bar = plus(radius, plus(shifted(y0, 4), shifted(restless, 1)))
+    lowest, near = _lowest_bar(bar), _colour_distance(y, u, v, y0, u0, v0, restless)
+    if not anywhere(minus(plus(near, rough), lowest)):
+        store(scores, at, filled(0))
+        return
+    near = least(near, _shadow_distance(y, u, v, y0, u0, v0))
+    for k in range(len(samples) // 3):
+        if not anywhere(minus(plus(near, rough), lowest)):
+            break
+        y0, u0, v0 = _colour(samples, 3 * k, at)
+        near = least(near, _colour_distance(y, u, v, y0, u0, v0, restless))
+    far = plus(near, rough)
+    points = plus(both(1, below(lowest, far)), both(1, below(bar, far)))
+    points = plus(points, both(1, below(plus(bar, shifted(bar, 1)), far)))
+    store(scores, at, both(points, below(0, load(trust, at))))
+
+
 @row_kernel
 def score(
     usual: Bytes,
@@ -106,48 +160,32 @@ def score(
     colours: Bytes,
     texture: Bytes,
     radius: int,
-    scratch: Bytes,
     scores: Bytes,
 ) -> None:
     """Write a point for each of 3/4, 1 and 3/2 of the pixel's radius that its distance exceeds.
 
     The distance is that to the nearest colour, plus twice the texture that unrest and grain leave
-    unexplained. Ground that was never seeded scores nothing. `scratch` is (3, RUN).
+    unexplained. Ground that was never seeded scores nothing.
     """
-    nearest, rough, radii = scratch[0], scratch[1], scratch[2]
-    for start in range(0, scores.size, RUN):
-        run = slice(start, start + RUN)
-        y, u, v = colours[0, run], colours[1, run], colours[2, run]
-        y0, u0, v0 = usual[0, run], usual[1, run], usual[2, run]
-        restless, grainy, trusted, textured, out = (
-            unrest[run],
-            grain[run],
-            trust[run],
-            texture[run],
-            scores[run],
-        )
-        for x in range(out.size):
-            explained = plus(_twice(restless[x]), plus(grainy[x], shifted(grainy[x], 1)))
-            rough[x] = _twice(minus(textured[x], explained))
-            # Noise, and any error in the light's gain, both grow with brightness.
-            radii[x] = plus(radius, plus(shifted(y0[x], 4), shifted(restless[x], 1)))
-        doubt = np.uint8(0)
-        for x in range(out.size):
-            lit = _colour_distance(y[x], u[x], v[x], y0[x], u0[x], v0[x], restless[x])
-            near = least(lit, _shadow_distance(y[x], u[x], v[x], y0[x], u0[x], v0[x]))
-            nearest[x], doubt = near, either(doubt, minus(plus(near, rough[x]), _lowest_bar(radii[x])))
-        for k in range(0, len(samples), 3):
-            if not doubt:
-                break
-            y0, u0, v0, doubt = samples[k, run], samples[k + 1, run], samples[k + 2, run], np.uint8(0)
-            for x in range(out.size):
-                near = least(nearest[x], _colour_distance(y[x], u[x], v[x], y0[x], u0[x], v0[x], restless[x]))
-                nearest[x], doubt = near, either(doubt, minus(plus(near, rough[x]), _lowest_bar(radii[x])))
-        for x in range(out.size):
-            far, bar = plus(nearest[x], rough[x]), radii[x]
-            points = plus(both(1, below(_lowest_bar(bar), far)), both(1, below(bar, far)))
-            points = plus(points, both(1, below(plus(bar, shifted(bar, 1)), far)))
-            out[x] = both(points, below(0, trusted[x]))
+    _score(scores.size, usual, samples, unrest, grain, trust, colours, texture, radius, scores)
+
+
+@sweep_once
+def _follow_texture(
+    at: Span, grain: Bytes, trust: Bytes, texture: Bytes, hold: Bytes, mask: Bytes, slow: int
+) -> None:
+    stride = least(either(minus(YOUNG, load(trust, at)), slow), 1)
+    if anywhere(stride):
+        stride = unless(stride, either(load(hold, at), load(mask, at)))
+        store(grain, at, towards(load(grain, at), load(texture, at), stride))
+
+
+@sweep_once
+def _follow_colours(at: Span, usual: Bytes, colours: Bytes, hold: Bytes, mask: Bytes, stride: int) -> None:
+    free = unless(stride, either(load(hold, at), load(mask, at)))
+    kept, seen = _colour(usual, 0, at), _colour(colours, 0, at)
+    for channel in range(3):
+        store(usual[channel], at, towards(kept[channel], seen[channel], free))
 
 
 @row_kernel
@@ -163,13 +201,9 @@ def follow(
     slow_stride: int,
 ) -> None:
     """On free background, move `usual` towards the colours and `grain` towards the texture."""
-    for x in range(mask.size):
-        stride = most(least(slow_stride, 1), both(1, below(trust[x], YOUNG)))
-        grain[x] = towards(grain[x], texture[x], unless(stride, either(hold[x], mask[x])))
-    for channel in range(3 if colour_stride else 0):
-        kept, seen = usual[channel], colours[channel]
-        for x in range(mask.size):
-            kept[x] = towards(kept[x], seen[x], unless(colour_stride, either(hold[x], mask[x])))
+    _follow_texture(mask.size, grain, trust, texture, hold, mask, slow_stride)
+    if colour_stride:
+        _follow_colours(mask.size, usual, colours, hold, mask, colour_stride)
 
 
 @inline
@@ -178,62 +212,65 @@ def _hue(u: Byte, v: Byte) -> Byte:
     return mean(u, minus(255, v))
 
 
-@row_kernel
-def age(
-    last: Bytes,
-    unrest: Bytes,
-    trust: Bytes,
-    colours: Bytes,
-    hold: Bytes,
-    mask: Bytes,
-    steps: int,
-    slow_stride: int,
-    outlasted: Bytes,
-) -> bool:
-    """Update `last`, `unrest` and `trust`. Write where trust ran out, and return whether it did anywhere.
-
-    On foreground, unrest moves by `slow_stride`, so that steady traffic does not hide itself.
-    """
-    y, u, v, last_y, last_hue, found = colours[0], colours[1], colours[2], last[0], last[1], np.uint8(0)
-    for x in range(mask.size):
-        value, hue, had, moving, held = y[x], _hue(u[x], v[x]), trust[x], mask[x], hold[x]
-        # Noise in dim light is mostly in colour, which counts four times over in a distance.
-        change = most(distance(value, last_y[x]), _twice(_twice(minus(distance(hue, last_hue[x]), 1))))
-        # A median over frames, so its stride does not grow with the time between them.
-        stride = choose(below(had, YOUNG), 4, choose(moving, least(slow_stride, 1), 1))
-        restless = towards(unrest[x], change, stride)
-        lost = both(steps, both(below(change, STEADY), below(had, 255)))
-        left = choose(
-            either(held, below(had, 1)), had, choose(moving, minus(had, lost), plus(had, _twice(steps)))
-        )
-        gone = unless(below(left, 1), held)
-        last_y[x], last_hue[x], unrest[x], trust[x], outlasted[x] = value, hue, restless, left, gone
-        found = either(found, gone)
-    return bool(found)
+@inline
+def _put(into: Bytes, at: Span, values: Byte, where: Byte) -> None:
+    store(into, at, choose(where, values, load(into, at)))
 
 
 @inline
-def _put(into: Bytes, values: Bytes, where: Bytes) -> None:
-    for x in range(where.size):
-        into[x] = choose(where[x], values[x], into[x])
+def _start_again(at: Span, state: State, colours: Bytes, where: Byte) -> None:
+    if not anywhere(where):
+        return
+    (usual, samples, last, unrest, trust), colour = state, _colour(colours, 0, at)
+    store(unrest, at, most(load(unrest, at), both(FIRST_UNREST, where)))
+    _put(trust, at, FIRST_TRUST, where)
+    _put(last[0], at, colour[0], where)
+    _put(last[1], at, _hue(colour[1], colour[2]), where)
+    for channel in range(3):
+        _put(usual[channel], at, colour[channel], where)
+    for k in range(len(samples) // 3):
+        for channel in range(3):
+            _put(samples[3 * k + channel], at, colour[channel], where)
+
+
+@sweep
+def _seed(at: Span, state: State, colours: Bytes, where: Bytes) -> None:
+    _start_again(at, state, colours, load(where, at))
 
 
 @row_kernel
-def seed(
-    usual: Bytes, samples: Bytes, last: Bytes, unrest: Bytes, trust: Bytes, colours: Bytes, where: Bytes
-) -> None:
+def seed(state: State, colours: Bytes, where: Bytes) -> None:
     """Take `colours` as the only background of the pixels in `where`, with little trust."""
-    for start in range(0, where.size, RUN):
-        run = slice(start, start + RUN)
-        chosen, restless, trusted, wanted = where[run], unrest[run], trust[run], np.uint8(0)
-        for x in range(chosen.size):
-            wanted = either(wanted, chosen[x])
-            restless[x] = most(restless[x], both(FIRST_UNREST, chosen[x]))
-            trusted[x] = choose(chosen[x], FIRST_TRUST, trusted[x])
-        if wanted:
-            _put(last[0, run], colours[0, run], chosen)
-            hues, u, v = last[1, run], colours[1, run], colours[2, run]
-            for x in range(chosen.size):
-                hues[x] = choose(chosen[x], _hue(u[x], v[x]), hues[x])
-            for k in range(3 + len(samples)):
-                _put(usual[k, run] if k < 3 else samples[k - 3, run], colours[k % 3, run], chosen)
+    _seed(where.size, state, colours, where)
+
+
+@sweep_once
+def _age(at: Span, state: State, colours: Bytes, hold: Bytes, mask: Bytes, steps: int, slow: int) -> None:
+    (_, _, last, unrest, trust), (y, u, v) = state, _colour(colours, 0, at)
+    hue, had, moving, held = _hue(u, v), load(trust, at), load(mask, at), load(hold, at)
+    # Noise in dim light is mostly in colour, which counts four times over in a distance.
+    tint = _twice(_twice(minus(distance(hue, load(last[1], at)), 1)))
+    change, restless = most(distance(y, load(last[0], at)), tint), load(unrest, at)
+    store(last[0], at, y)
+    store(last[1], at, hue)
+    left = plus(had, _twice(steps))
+    if not anywhere(either(either(moving, held), minus(YOUNG, had))):
+        store(unrest, at, towards(restless, change, 1))
+        store(trust, at, left)
+        return
+    # A median over frames, so its stride does not grow with the time between them.
+    stride = choose(below(had, YOUNG), 4, choose(moving, least(slow, 1), 1))
+    store(unrest, at, towards(restless, change, stride))
+    lost = both(steps, both(below(change, STEADY), below(had, 255)))
+    left = choose(either(held, below(had, 1)), had, choose(moving, minus(had, lost), left))
+    store(trust, at, left)
+    _start_again(at, state, colours, unless(below(left, 1), held))
+
+
+@row_kernel
+def age(state: State, colours: Bytes, hold: Bytes, mask: Bytes, steps: int, slow_stride: int) -> None:
+    """Update `last`, `unrest` and `trust`, and seed again where trust has run out.
+
+    On foreground, unrest moves by `slow_stride`, so that steady traffic does not hide itself.
+    """
+    _age(mask.size, state, colours, hold, mask, steps, slow_stride)

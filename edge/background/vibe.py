@@ -13,16 +13,18 @@ from pydantic import Field
 
 from edge.background.chance import EVERY_ROW, OFFSETS, Chance, Odds, Seed, renewals
 from edge.background.model import MAX_STEPS
-from edge.background.stacks import middle
+from edge.background.stacks import middle, stack
 from edge.errors import InputError
 from edge.frame import Bytes
 from edge.kernels.jit import inline, row_kernel
 from edge.kernels.lanes import Byte, at_least, below, both, choose, distance, either, minus, scramble, unless
 from edge.kernels.planes import Plane, Planes
+from edge.kernels.vectors import Span, anywhere, filled, load, store, sweep
 
 Count = Annotated[int, Field(ge=1, le=64)]
 Radius = Annotated[int, Field(ge=1, le=255)]
 Subsampling = Annotated[int, Field(ge=1, le=1024)]
+Rows = tuple[Bytes, ...]
 
 
 class Vibe:
@@ -48,7 +50,7 @@ class Vibe:
 
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
         lots, key = self._chance.lots(mask.shape[1]), self._chance.key()
-        classify(state[0], picture[0], mask, self._radius, self._matches)
+        classify(stack(state[0]), picture[0].ravel(), mask.ravel(), self._radius, self._matches)
         renew(state[0], picture[:1], hold, mask, lots, key, self._renewals[steps])
 
     def background(self, state: Planes) -> Bytes:
@@ -94,28 +96,37 @@ def _match(sample: Byte, value: Byte, radius: int) -> Byte:
     return both(1, below(distance(sample, value), radius))
 
 
+@sweep
+def _classify(at: Span, samples: Bytes, luma: Bytes, mask: Bytes, radius: int, matches: int) -> None:
+    values, lacking = load(luma, at), filled(matches)
+    for k in range(len(samples)):
+        lacking = minus(lacking, _match(load(samples[k], at), values, radius))
+        if k + 1 >= matches and not anywhere(lacking):
+            break
+    store(mask, at, below(0, lacking))
+
+
+@sweep
+def _compare(at: Span, sample: Bytes, luma: Bytes, mask: Bytes, radius: int) -> None:
+    store(mask, at, at_least(distance(load(sample, at), load(luma, at)), radius))
+
+
 @row_kernel
 def classify(samples: Bytes, luma: Bytes, mask: Bytes, radius: int, matches: int) -> None:
-    """Write `mask`. Until a row is finished, it counts the matches that each pixel still lacks."""
-    depth, rows, columns = samples.shape
-    for y in range(rows):
-        first, values, out = samples[0, y], luma[y], mask[y]
-        if depth == 1:
-            for x in range(columns):
-                out[x] = at_least(distance(first[x], values[x]), radius)
-            continue
-        for x in range(columns):
-            out[x] = minus(matches, _match(first[x], values[x], radius))
-        for k in range(1, depth):
-            sample, lacking = samples[k, y], np.uint8(0)
-            for x in range(columns):
-                left = minus(out[x], _match(sample[x], values[x], radius))
-                out[x], lacking = left, either(lacking, left)
-            if not lacking:
-                break
-        else:
-            for x in range(columns):
-                out[x] = below(0, out[x])
+    """Write `mask`. All are flat. A run of pixels reads no more samples once each has its matches."""
+    if len(samples) == 1:
+        _compare(mask.size, samples[0], luma, mask, radius)
+    else:
+        _classify(mask.size, samples, luma, mask, radius, matches)
+
+
+@sweep
+def _replace(
+    at: Span, into: Rows, values: Rows, held: Bytes, moving: Bytes, drawn: Bytes, level: int
+) -> None:
+    picked = unless(below(load(drawn, at), level), either(load(held, at), load(moving, at)))
+    for channel in range(len(into)):
+        store(into[channel], at, choose(picked, load(values[channel], at), load(into[channel], at)))
 
 
 @row_kernel
@@ -137,8 +148,10 @@ def renew(
             here, there = max(-shift, 0), max(shift, 0)
             held, moving, drawn = hold[y, here:], mask[row, there:], lots[(bits >> 19) % OFFSETS :]
             k = (bits >> 32) * (len(samples) // channels) >> 30
-            for channel in range(channels):
-                into, values = samples[k * channels + channel, y, here:], picture[channel, row, there:]
-                for x in range(columns - abs(shift)):
-                    picked = unless(below(drawn[x], odds.level), either(held[x], moving[x]))
-                    into[x] = choose(picked, values[x], into[x])
+            into, values = samples[k * channels :], picture[0, row, there:]
+            count, chance = columns - abs(shift), (held, moving, drawn, odds.level)
+            if channels == 1:
+                _replace(count, (into[0, y, here:],), (values,), *chance)
+            else:
+                colours = values, picture[1, row, there:], picture[2, row, there:]
+                _replace(count, (into[0, y, here:], into[1, y, here:], into[2, y, here:]), colours, *chance)

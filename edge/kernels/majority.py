@@ -3,10 +3,27 @@
 from edge.frame import Bytes
 from edge.kernels.jit import row_kernel
 from edge.kernels.lanes import at_least, both, plus
+from edge.kernels.vectors import Span, beside, load, store, sweep
 
 MARGIN = 4
 HALF = 38
 """Just over half of the 75 points that 25 pixels can give."""
+
+
+@sweep
+def _sum_down(at: Span, rows: tuple[Bytes, ...], sums: Bytes) -> None:
+    total = both(load(rows[0], at), 3)
+    for k in range(1, 5):
+        total = plus(total, both(load(rows[k], at), 3))
+    store(sums, beside(at, 2), total)
+
+
+@sweep
+def _sum_across(at: Span, sums: Bytes, needed: int, out: Bytes) -> None:
+    total = load(sums, at)
+    for k in range(1, 5):
+        total = plus(total, load(sums, beside(at, k)))
+    store(out, at, at_least(total, needed))
 
 
 @row_kernel
@@ -18,11 +35,8 @@ def vote(points: Bytes, needed: int, sums: Bytes, mask: Bytes) -> None:
     rows, columns = points.shape
     for y in range(rows):
         a, b, c = points[max(y - 2, 0)], points[max(y - 1, 0)], points[y]
-        d, e, out = points[min(y + 1, rows - 1)], points[min(y + 2, rows - 1)], mask[y]
-        for x in range(columns):
-            sums[x + 2] = both(a[x], 3) + both(b[x], 3) + both(c[x], 3) + both(d[x], 3) + both(e[x], 3)
+        d, e = points[min(y + 1, rows - 1)], points[min(y + 2, rows - 1)]
+        _sum_down(columns, (a, b, c, d, e), sums)
         sums[0] = sums[1] = sums[2]
         sums[columns + 2] = sums[columns + 3] = sums[columns + 1]
-        for x in range(columns):
-            total = plus(plus(plus(sums[x], sums[x + 1]), plus(sums[x + 2], sums[x + 3])), sums[x + 4])
-            out[x] = at_least(total, needed)
+        _sum_across(columns, sums, needed, mask[y])

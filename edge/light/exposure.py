@@ -1,12 +1,13 @@
 """What one picture says about itself: how bright, noisy, sharp and whole it is."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
-from edge.kernels.jit import kernel, row_kernel
+from edge.kernels.jit import inline, kernel, row_kernel
 from edge.kernels.lanes import distance, least
 
 _ROW_STEP = 6
@@ -53,39 +54,47 @@ class Exposure:
 
 
 def measure(luma: Bytes) -> Exposure:
-    samples, total, dim, bright, bend, sharp = _survey(
-        luma, np.zeros(256, np.int32), np.zeros(_BEND_BINS, np.int32)
-    )
+    samples, total, dim, bright, bend, sharp = _survey(luma)
     samples = max(samples, 1)
     flat_rows = _flat_rows(luma) / len(luma)
     return Exposure(total / samples, bright, bright - dim, bend / _BEND_PER_SIGMA, sharp / samples, flat_rows)
 
 
 @kernel
-def _survey(
-    luma: Bytes, levels: NDArray[np.int32], bends: NDArray[np.int32]
-) -> tuple[int, int, int, int, int, int]:
+def _survey(luma: Bytes) -> tuple[int, int, int, int, int, int]:
     """Sample 2x2 squares along some rows. A bend is a square's second difference: blur removes it."""
     rows, columns = luma.shape
     width = columns // 2
-    squares = np.empty((rows // _ROW_STEP, width), np.int32)
-    samples = total = 0
+    squares = np.empty((rows // _ROW_STEP, width), np.int16)
+    levels, bends = np.zeros(256, np.int32), np.zeros(_BEND_BINS, np.int32)
     for j in range(len(squares)):
-        upper, lower, row = luma[j * _ROW_STEP], luma[j * _ROW_STEP + 1], squares[j]
+        top = j * _ROW_STEP
         for x in range(width):
-            row[x] = np.int32(upper[2 * x]) + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
-        for x in range(2, width, 3):
-            samples += 1
-            total += row[x - 1] >> 2
-            levels[row[x - 1] >> 2] += 1
-            bends[min(abs(2 * row[x - 1] - row[x - 2] - row[x]), _BEND_BINS - 1)] += 1
+            upper = luma[top, 2 * x] + luma[top, 2 * x + 1]
+            squares[j, x] = upper + luma[top + 1, 2 * x] + luma[top + 1, 2 * x + 1]
+        for x in range(width // 3):
+            levels[np.uint8(squares[j, 3 * x + 1] >> 2)] += 1
+            bends[np.uint8(min(_bend(squares, j, 3 * x), _BEND_BINS - 1))] += 1
+    samples, total = len(squares) * (width // 3), 0
+    for level in range(256):
+        total += level * levels[level]
     bend = _rank(bends, samples // 3)
-    sharp = 0
+    sharp, noisy = 0, np.int16(8 * bend)
     for j in range(len(squares)):
-        row = squares[j]
-        for x in range(1, width - 1):
-            sharp += abs(2 * row[x] - row[x - 1] - row[x + 1]) > max(8 * bend, 8 + (row[x] >> 3))
+        count = np.int16(0)
+        for x in range(width - 2):
+            count = np.int16(
+                count + (_bend(squares, j, x) > max(noisy, np.int16(8 + (squares[j, x + 1] >> 3))))
+            )
+        sharp += int(count)
     return samples, total, _rank(levels, samples // 10), _rank(levels, samples * 9 // 10), bend, sharp // 3
+
+
+@inline
+def _bend(squares: NDArray[np.int16], j: int, x: int) -> Any:
+    """Of the three squares from x on."""
+    bend = np.int16(2 * squares[j, x + 1] - squares[j, x] - squares[j, x + 2])
+    return max(bend, np.int16(-bend))
 
 
 @kernel

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from edge.frame import Bytes
 from edge.kernels.jit import kernel, row_kernel
-from edge.kernels.lanes import choose, either, least, towards, unless
+from edge.kernels.lanes import choose, distance, either, least, towards, unless
+from edge.kernels.vectors import Span, load, store, stretching, sweep
 from edge.light.edges import CELL
 
 ERAS_PER_UNIT = 24
@@ -16,14 +17,13 @@ ERAS_PER_UNIT = 24
 FIRST_ERA = 128
 
 
-@kernel
-def count_behind(eras: Bytes, seen: Bytes, era: int) -> int:
-    """How many pixels in view are unknown, or known in another light."""
-    pixels, shown, present = eras.reshape(-1), seen.reshape(-1), np.uint8(era)
-    count = np.uint32(0)
+@row_kernel
+def any_behind(eras: Bytes, seen: Bytes, era: int) -> bool:
+    """Whether a pixel in view is unknown, or known in another light."""
+    pixels, shown, behind = eras.reshape(-1), seen.reshape(-1), np.uint8(0)
     for i in range(pixels.size):
-        count = np.uint32(count + np.uint8((pixels[i] != present) & (shown[i] != 0)))
-    return int(count)
+        behind = either(behind, least(distance(pixels[i], era), shown[i]))
+    return bool(behind)
 
 
 @kernel
@@ -51,9 +51,17 @@ def take(picture: Bytes, where: Bytes, reference: Bytes) -> None:
             target[i] = choose(chosen[i], source[i], target[i])
 
 
+_load_cells = stretching(CELL)
+
+
+@sweep
+def _strides(at: Span, cells: Bytes, held: Bytes, unseen: Bytes, strides: Bytes) -> None:
+    store(strides, at, unless(least(_load_cells(cells, at), 1), either(load(held, at), load(unseen, at))))
+
+
 @row_kernel
-def creep(picture: Bytes, cells: Bytes, hold: Bytes, strides: Bytes, reference: Bytes) -> None:
-    """In the given cells, move each pixel that is not held one level towards the picture.
+def creep(picture: Bytes, cells: Bytes, hold: Bytes, unseen: Bytes, strides: Bytes, reference: Bytes) -> None:
+    """In the given cells, move each pixel that is neither held nor unseen one level towards the picture.
 
     `strides` is one row of scratch.
     """
@@ -63,14 +71,12 @@ def creep(picture: Bytes, cells: Bytes, hold: Bytes, strides: Bytes, reference: 
             any_chosen = either(any_chosen, chosen[column])
         if not any_chosen:
             continue
-        for x in range(strides.size):
-            strides[x] = least(chosen[x // CELL], 1)
         for y in range(CELL * row, CELL * row + CELL):
-            held = hold[y]
+            _strides(strides.size, chosen, hold[y], unseen[y], strides)
             for channel in range(3):
                 source, target = picture[channel, y], reference[channel, y]
-                for x in range(held.size):
-                    target[x] = towards(target[x], source[x], unless(strides[x], held[x]))
+                for x in range(strides.size):
+                    target[x] = towards(target[x], source[x], strides[x])
 
 
 def warm_up() -> None:

@@ -17,7 +17,7 @@ from edge.kernels.reduce import NEUTRAL, cell_means, halve, mask_of
 from edge.light import edges, reference
 from edge.light.daylight import Daylight
 from edge.light.exposure import Exposure
-from edge.light.fitting import Pyramid, fit, has_flared, relit
+from edge.light.fitting import Pyramid, fit, relit
 from edge.light.monitor import ReferenceMonitor
 from edge.light.planes import Known
 
@@ -80,21 +80,15 @@ class Light:
         valid = scene.seen_cells if fresh is None else cell_means(scene.seen & ~fresh)
         if starting := fresh is not None and not (valid == 255).any():
             known.field[0], known.field[1:] = math.log(exposure.boost), 0
-        free = mask_of((valid == 255) & (cell_means(scene.held) == 0))
-        before = known.field[0].copy()
-        changed, jumped = fit(now, known, valid, free, warped=scene.warped)
+        changed, upset, jumped, flared = fit(now, known, valid, scene.held, warped=scene.warped)
         if (jumped or was_grey != self.grey) and not starting:
             monitor.switched_at = t
-        upset = cv2.countNonZero(changed & free) / max(cv2.countNonZero(free), 1)
         if reseed is None and scene.still and monitor.glitch(upset, timing):
             return None
         monitor.believe(upset)
         picture = self._compensate(known, scene.picture, fresh, exposure)
-        switched, flared = (
-            monitor.switched_at == t,
-            has_flared(before, known.field) and monitor.flare(t) and scene.still,
-        )
-        lit = Lit(picture, halve(now.half), changed, reseed, switched, bool(era), self.boost, flared)
+        switched, flared = monitor.switched_at == t, flared and monitor.flare(t) and scene.still
+        lit = Lit(picture, now.cells, changed, reseed, switched, bool(era), self.boost, flared)
         return self._reconsider(known, scene, lit, valid, exposure, t) if scene.sharp else lit
 
     def learn(self, known: Known, lit: Lit, held: Bytes, unseen: Bytes, t: float) -> None:
@@ -108,7 +102,7 @@ class Light:
         self._crept_at, cells = t, lit.edges
         if t - self._refreshed_at >= _REFRESH_S:
             self._refreshed_at, cells = t, np.ones_like(cells)
-        reference.creep(lit.picture, cells, held | unseen, np.empty_like(held[0]), known.reference)
+        reference.creep(lit.picture, cells, held, unseen, np.empty_like(held[0]), known.reference)
 
     def absorb(self, known: Known, picture: Bytes, where: Bytes) -> None:
         reference.take(picture, where, known.reference)
@@ -130,13 +124,13 @@ class Light:
             # Ground first seen during a fast turn is taken again at the first good look.
             self.forget(known, smeared & seen & ~scene.held)
             smeared &= ~seen
-        if not reference.count_behind(eras, seen, self.era):
+        if not reference.any_behind(eras, seen, self.era):
             return None, None
         fresh = mask_of(eras == 0) & seen
         reseed = fresh.copy()
         if not scene.sharp:
             smeared |= fresh
-        if reference.count_behind(eras, seen & ~fresh, self.era):
+        if reference.any_behind(eras, seen & ~fresh, self.era):
             gains = 256 * np.exp((self.era - np.arange(256)) / reference.ERAS_PER_UNIT)
             reference.catch_up(known.reference, eras, seen, self.era, gains.astype(np.int32), reseed)
         return reseed, fresh

@@ -36,14 +36,15 @@ def test_compensation_is_gain_and_tint(seed, factor, tint):
 
 
 @seeded
-@given(SEEDS)
-def test_creep_moves_one_level_in_chosen_cells_that_are_not_held(seed):
+@given(SEEDS, st.sampled_from([20, 32, 76]))
+def test_creep_moves_one_level_in_chosen_cells_that_are_not_held(seed, width):
     chance = np.random.default_rng(seed)
-    picture, known = chance.choice(np.uint8([0, 1, 128, 254, 255]), (2, 3, 12, 20))
-    cells, hold = chance.integers(0, 3, (3, 5), np.uint8), chance.choice(np.uint8([0, 255]), (12, 20))
-    free = (cells.repeat(4, 0).repeat(4, 1) != 0) & (hold == 0)
+    picture, known = chance.choice(np.uint8([0, 1, 128, 254, 255]), (2, 3, 12, width))
+    cells = chance.integers(0, 3, (3, width // 4), np.uint8)
+    hold, unseen = chance.choice(np.uint8([0, 0, 255]), (2, 12, width))
+    free = (cells.repeat(4, 0).repeat(4, 1) != 0) & (hold == 0) & (unseen == 0)
     expected = known + np.sign(picture - known.astype(int)) * free
-    reference.creep(picture, cells, hold, np.empty(20, np.uint8), known)
+    reference.creep(picture, cells, hold, unseen, np.empty(width, np.uint8), known)
     assert np.array_equal(known, expected)
 
 

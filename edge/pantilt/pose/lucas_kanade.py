@@ -139,6 +139,12 @@ def track(filters: Singles, image: Bytes, expected: Floats) -> Floats:
     return found
 
 
+@inline
+def _pair(pixels: Bytes, at: int) -> int:
+    # Unsigned, which spares each index the test for counting from the end.
+    return int(np.int64(pixels[np.uint64(at)]) + pixels[np.uint64(at + 1)])
+
+
 @kernel
 def stayed(
     filters: Singles, corners: NDArray[np.int32], image: Bytes, limit: float, still: NDArray[np.bool_]
@@ -148,15 +154,15 @@ def stayed(
     Returns the sum of their contrasts there. This is all the work that a camera at rest needs.
     """
     side = round(math.sqrt(filters.shape[2]))
-    patch, contrasts = np.empty(side * side, np.float32), 0.0
+    pixels, patch, contrasts = image.ravel(), np.empty(side * side, np.float32), 0.0
     for n in range(len(filters)):
         left, top, total = 2 * corners[n, 0], 2 * corners[n, 1], 0
         for row in range(side):
-            upper, lower = image[top + 2 * row, left:], image[top + 2 * row + 1, left:]
+            upper = (top + 2 * row) * image.shape[1] + left
+            lower = upper + image.shape[1]
             for column in range(side):
-                one, two = np.uint32(2 * column), np.uint32(2 * column + 1)
-                value = int(upper[one] + upper[two] + lower[one] + lower[two])
-                patch[np.uint32(row * side + column)] = value
+                value = _pair(pixels, upper + 2 * column) + _pair(pixels, lower + 2 * column)
+                patch[np.uint64(row * side + column)] = value
                 total += value
         likeness, dx, dy, contrast = _compare(filters[n], patch, total)
         still[n] = likeness > ALIKE and dx * dx + dy * dy < limit * limit

@@ -130,7 +130,10 @@ class PoseTracker:
         self.changes += 1
 
     def update(self, picture: Bytes | None, t: float, *, closely: bool = False) -> None:
-        """Without a picture, the camera is taken to be fixed. `closely` skips the quick check."""
+        """Without a picture, the camera is taken to be fixed. `closely` skips the quick check.
+
+        The picture is kept until the next update, so it must not be written to.
+        """
         elapsed, self._t = t - self._t, t
         self.correction, self.afresh, self.speed, self.coasting = None, False, 0.0, False
         if self.restarting:
@@ -142,7 +145,7 @@ class PoseTracker:
         due = closely or t >= self._check_at or self._expected(elapsed) is not self.pose
         if due or not (self.doubt or (self._anchor and self._anchor.holds(picture[0]))):
             self._examine(picture, elapsed)
-        np.copyto(self._earlier, picture[0])
+        self._earlier = picture[0]
 
     def _expected(self, elapsed: float) -> Pose:
         if not self.commanded or self.doubt:
@@ -152,7 +155,7 @@ class PoseTracker:
     def _examine(self, picture: Bytes, elapsed: float) -> None:
         frame = Keyframe(ImagePyramid.of(picture[0]), self.pose, picture[1:], used=self._t)
         if not self.keyframes.keys:
-            np.copyto(self._earlier, picture[0])
+            self._earlier = picture[0]
             self._add(frame)
         elif (expected := self._expected(elapsed)) is not self.pose and not frame.pyramid.dark:
             self._steer(frame, expected, elapsed)
