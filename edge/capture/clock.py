@@ -20,15 +20,15 @@ class StreamClock:
     def advance(self, stamp: float | None, now: float) -> None:
         t = self._next(stamp, now) if self._arrivals else now
         self.t = max(min(max(t, now - _LEEWAY_S), now + _LEEWAY_S), self.t + _LEAST_STEP_S)
-        # RTSP counts from its first picture, to which FFmpeg gives no stamp.
-        self._stamp = stamp if self._arrivals else stamp or 0
+        # RTSP counts from its first picture, to which FFmpeg gives no stamp. The second may then have 0.
+        self._stamp = -_LEAST_STEP_S if stamp is None and not self._arrivals else stamp
         self._arrivals.append(now)
 
     def _next(self, stamp: float | None, now: float) -> float:
         waited = now - self._arrivals[-1]
         if stamp is not None and self._stamp is not None:
             step = stamp - self._stamp
-            return self.t + (step if 0 <= step <= waited + _LEAP_S else waited)
+            return self.t + (step if 0 < step <= waited + _LEAP_S else waited)
         usual = (now - self._arrivals[0]) / len(self._arrivals)
         step = usual if waited < _BUNCHED * usual else min(waited, usual)
         return max(now, self.t + _CATCHING_UP * step)
