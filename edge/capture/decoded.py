@@ -20,6 +20,7 @@ from edge.capture.decoding import (
 from edge.capture.history import History
 from edge.capture.live import LiveSource
 from edge.capture.source import SourceError
+from edge.capture.tap import Tap
 from edge.frame import Decode, Frame
 from edge.settings.source import Source as SourceSettings
 
@@ -80,6 +81,8 @@ class DecodedSource(LiveSource):
             if stream is None:
                 raise self._error("it sends no video that can be decoded")
             self._converter.follow(stream)
+            if self.tap:
+                self.tap.follow(stream)
             decoder = stream.codec_context
             decoder.thread_count = 1
             self._ready_made = decoder.name not in INDEPENDENT
@@ -118,6 +121,8 @@ class DecodedSource(LiveSource):
             decode = partial(self._decode_late, decoder, packet_of(data))
             if self._history.freeze.frozen(data, partial(self._make, decode, 0), self._settings.timeout_s):
                 raise self._error("the picture has frozen: the camera keeps sending the very same one")
+            if self.tap:
+                self.tap.offer(packet)
             yield packet.pts, decode
 
     def _dependent(self, decoder: av.VideoCodecContext, packets: Iterator[Packet]) -> Pictures:
@@ -126,7 +131,7 @@ class DecodedSource(LiveSource):
             pictures, stamp = [], packet.dts
             if backlog.admits(stamp and stamp * self._tick_s, key=packet.is_keyframe):
                 started = time.monotonic()
-                pictures = _decode(decoder, packet)
+                pictures = _decode(decoder, packet, self.tap)
                 backlog.spend(time.monotonic() - started)
             else:
                 self.dropped += 1
@@ -135,6 +140,8 @@ class DecodedSource(LiveSource):
             if self.joining:
                 self._await_key_frame(began)
             if pictures:
+                if self.tap:
+                    self.tap.offer(pictures[-1])
                 yield pictures[-1].pts, partial(self._converter.frame, pictures[-1])
             else:
                 yield None, None
@@ -185,9 +192,9 @@ class DecodedSource(LiveSource):
             raise self._error(f"only damaged pictures for {self._settings.timeout_s:g} s")
 
 
-def _decode(decoder: av.VideoCodecContext, packet: Packet) -> list[av.VideoFrame]:
+def _decode(decoder: av.VideoCodecContext, packet: Packet, tap: Tap | None = None) -> list[av.VideoFrame]:
     """Networks damage packets now and then, and the next key frame mends that."""
     try:
-        return decoder.decode(packet)
+        return tap.decode(decoder, packet) if tap else decoder.decode(packet)
     except av.FFmpegError:
         return []

@@ -42,18 +42,22 @@ def video_stream(container: InputContainer) -> av.VideoStream | None:
     return None
 
 
+def overruling_aspect(stream: av.VideoStream) -> float:
+    """The container's word on the pixels' shape, if it differs from the codec's, or else 0."""
+    told = stream.sample_aspect_ratio
+    return float(told or 0) if told != stream.codec_context.sample_aspect_ratio else 0
+
+
 class Converter:
     """Turns decoded pictures into Frames. 8-bit planar ones, nearly all, are not even copied."""
 
-    def __init__(self) -> None:
+    def __init__(self, decoder: av.VideoCodecContext | None = None) -> None:
         self._reformatter = VideoReformatter()
-        self._decoder: av.VideoCodecContext | None = None
-        self._overruling = 0.0
+        self._decoder, self._overruling = decoder, 0.0
 
     def follow(self, stream: av.VideoStream) -> None:
-        """Take the pixels' shape from this stream. The container's word on it overrules the codec's."""
-        self._decoder, told = stream.codec_context, stream.sample_aspect_ratio
-        self._overruling = float(told or 0) if told != self._decoder.sample_aspect_ratio else 0
+        """Take the pixels' shape from this stream."""
+        self._decoder, self._overruling = stream.codec_context, overruling_aspect(stream)
 
     def frame(self, picture: av.VideoFrame, t: float) -> Frame:
         quarters = round(-picture.rotation / 90)

@@ -23,6 +23,10 @@ class FrameGate:
         """Whether a picture of this time would be let through."""
         return t >= self._due_at and self._wanted(t)
 
+    def due(self, t: float) -> bool:
+        """Whether a picture of this time would be within `fps`."""
+        return t >= self._due_at
+
     def admit(self, t: float, decode: Decode, *, eager: bool = False) -> LazyFrame | None:
         """If `eager`, even a frame that is passed over is made at once."""
         if t < self._due_at:

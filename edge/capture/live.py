@@ -11,7 +11,6 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Generator
 from contextlib import closing
-from functools import partial
 
 from edge.capture.gate import FrameGate, LazyFrame
 from edge.capture.playout import Playout
@@ -63,6 +62,8 @@ class LiveSource(Source):
     def close(self) -> None:
         with self._news:
             super().close()
+            # A stalled thread may wake when the tap already serves the next connection.
+            self.tap = None
             self._news.notify_all()
         # A healthy camera is free again at its next frame. A stalled one is left to time out.
         if self._thread and self._thread.is_alive():
@@ -85,7 +86,7 @@ class LiveSource(Source):
                         taken = self._captured_at()
                         start = taken if start is None else start
                         self._alive_at, self._t = time.monotonic(), taken - start
-                        self._post(self._gate.admit(self._t, partial(self._make, decode)))
+                        self._post(self._admit(self._gate, self._t, decode))
         except Exception as error:
             failure = error
         with self._news:

@@ -8,6 +8,7 @@ import av
 from av.container import InputContainer
 
 from edge.capture.decoding import INDEPENDENT, Packet
+from edge.capture.tap import Tap
 
 USUAL_FPS = 25
 _DECLARE_THEIR_LENGTH = {"mov", "matroska", "avi", "flv"}
@@ -27,6 +28,7 @@ class Reader:
         *,
         threads: bool = False,
         after: int | None = None,
+        tap: Tap | None = None,
     ) -> None:
         """`after` is the stamp of a picture that has been read already."""
         self.damaged = False
@@ -34,7 +36,7 @@ class Reader:
         self.broken = False
         """After the last picture: whether the file should have had more."""
         self.decoded_until = 0.0
-        self._after = after
+        self._after, self._tap = after, tap
         self._last_sent = self._last_got = after
         self._container = container
         self._stream = stream
@@ -85,7 +87,7 @@ class Reader:
         if packet is not None and packet.pts is not None:
             self._last_sent = max(packet.pts, self._last_sent or packet.pts)
         try:
-            pictures = self._decoder.decode(packet)
+            pictures = self._tap.decode(self._decoder, packet) if self._tap else self._decoder.decode(packet)
         except av.FFmpegError:
             self.damaged = True
             return None

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import cv2
 
@@ -17,6 +17,9 @@ from edge.frame import Bytes, Decode, Frame
 from edge.runtime.redact import redact, shown
 from edge.settings.source import MAX_SIDE, MIN_SIDE
 from edge.settings.source import Source as SourceSettings
+
+if TYPE_CHECKING:
+    from edge.capture.tap import Tap
 
 CAMERA_FPS = 10
 FIRST_REFUSAL_S, LONGEST_REFUSAL_S = 300, 2400
@@ -50,6 +53,8 @@ class Source(ABC):
     """How many pictures were left out because decoding, or the reader, could not keep up."""
     joining = False
     """Whether video is arriving, but has yet to reach its first key frame."""
+    tap: "Tap | None" = None
+    """Set this before iterating, to be given the compressed packets too, if the source has any."""
 
     def __init__(self, name: str, settings: SourceSettings) -> None:
         self.name = shown(name)
@@ -92,6 +97,11 @@ class Source(ABC):
     def _shots(self, gate: FrameGate) -> LazyFrames:
         """Yield the time of each frame that the gate lets through, and the means to make it."""
 
+    def _admit(self, gate: FrameGate, t: float, decode: Decode, *, eager: bool = False) -> LazyFrame | None:
+        if self.tap:
+            self.tap.time(t, due=gate.due(t))
+        return gate.admit(t, partial(self._make, decode), eager=eager)
+
     def _make(self, decode: Decode, t: float) -> Frame | None:
         # Those passed over are made on the pipeline's thread, with the same decoder.
         with self._making:
@@ -128,7 +138,7 @@ class Recording(Source):
                 for t, decode in shots:
                     if self._closed:
                         return
-                    if shot := gate.admit(t, partial(self._make, decode), eager=self._eager):
+                    if shot := self._admit(gate, t, decode, eager=self._eager):
                         yield shot
         except SourceError:
             yield from gate.remainder()

@@ -68,6 +68,8 @@ class VideoFile(Recording):
                         quiet_until = t + _WARN_EVERY_S
                         log.warning("%s: passed over damaged video before %.1f s", self.name, t)
                     reader.damaged = False
+                    if self.tap:
+                        self.tap.offer(item)
                     yield t, partial(self._decode, reader, item)
         if t is None:
             raise self._error("holds no frame that can be decoded")
@@ -79,7 +81,10 @@ class VideoFile(Recording):
 
     def _readers(self) -> Generator[Reader, None, None]:
         with self._open() as container:
-            reader = Reader(container, self._stream(container), threads=self._threads)
+            stream = self._stream(container)
+            if self.tap:
+                self.tap.follow(stream)
+            reader = Reader(container, stream, threads=self._threads, tap=self.tap)
             yield reader
         # Threads tell of damage late, and at the end PyAV hides it and drops the pictures behind it.
         if self._threads and (after := reader.stopped_after) is not None:

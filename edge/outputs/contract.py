@@ -6,13 +6,16 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 
 from edge.frame import Frame
 from edge.occupancy.events import ANOTHER, STILL_THERE, Event, ZoneState
 from edge.pipeline.pipeline import Pipeline, Report
 from edge.settings.schema import Settings
 from edge.settings.tree import Tree
+
+if TYPE_CHECKING:
+    from edge.capture.tap import Tap
 
 T = TypeVar("T")
 Status = Mapping[str, Any]
@@ -100,6 +103,9 @@ class Output:
     encode, and never wait for a disk, a socket or a pipe. An exception is logged, and detection goes on.
     A constructor may raise InputError, and must have no effect: it also serves to check a reload.
     """
+
+    tap: "Tap | None" = None
+    """Where the source is to leave its compressed packets. One output may have one."""
 
     @property
     def watching(self) -> bool:

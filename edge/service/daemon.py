@@ -174,7 +174,7 @@ class Daemon:
         self._status_at = self._began + FIRST_STATUS_S
         self._retry_at = self._began + RETRY_STORING_S
         self._feed.limit(self._settings.detector.max_fps)
-        self._feed.start(self)
+        self._feed.start(self, next(filter(None, (output.tap for output in self._outputs)), None))
         log.info("Watching %s as %s", self._feed.name, self._settings.device.id)
         if not self._settings.detector.enabled:
             log.warning(_DETECTION_OFF)

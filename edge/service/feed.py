@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from edge.capture import Source, open_source
 from edge.capture.gate import FrameGate
@@ -18,6 +18,9 @@ from edge.capture.source import FIRST_REFUSAL_S, LONGEST_REFUSAL_S, LoginError
 from edge.errors import InputError
 from edge.frame import Frame
 from edge.settings.source import Source as SourceSettings
+
+if TYPE_CHECKING:
+    from edge.capture.tap import Tap
 
 log = logging.getLogger(__name__)
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 10
@@ -58,11 +61,13 @@ class Feed:
         self._gate, self._fps = FrameGate(), math.inf
         self._slot, self._playout = threading.Condition(), Playout()
         self._newest: tuple[Frame, float] | None = None
+        self._tap: Tap | None = None
         self._epoch: float | None = None
         self._stopping, self._retrying = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
 
-    def start(self, listener: Listener) -> None:
+    def start(self, listener: Listener, tap: "Tap | None" = None) -> None:
+        self._tap = self._source.tap = tap
         play = self._watch if self.live else self._replay
         self._thread = threading.Thread(target=play, args=(listener,), name="feed", daemon=True)
         self._thread.start()
@@ -169,6 +174,8 @@ class Feed:
             self._epoch = time.monotonic() - (t := shifted(frame.t))
             self._offer(frame.at(t, frame.passed), listener)
 
+        if tap := self._tap:
+            self._source.tap, tap.clock = tap, shifted
         with self._source as source:
             source.pump(self._sifting(lambda t: listener.wants(shifted(t))), deliver)
 

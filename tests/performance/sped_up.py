@@ -42,8 +42,8 @@ def speed_up():
         process(self)
         taken.set()
 
-    def sift_or_tell(self, t, decode):
-        if not (shot := admit(self, t, decode)):
+    def sift_or_tell(self, t, decode, **how):
+        if not (shot := admit(self, t, decode, **how)):
             taken.set()
         return shot
 

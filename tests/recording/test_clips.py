@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import cache
 
-import av
 import numpy as np
 import pytest
 
@@ -16,17 +15,18 @@ from edge.capture.simulated import DOOR, MIDDLE, Person, Scene
 from edge.errors import InputError
 from edge.frame import Frame
 from edge.occupancy.events import ANOTHER, Event
-from edge.outputs.contract import Moment, Notice
+from edge.outputs.contract import Moment
 from edge.outputs.recording import library, preroll, segmenter
-from edge.outputs.recording.library import Clip, Library, new_name
+from edge.outputs.recording.library import Clip, new_name
+from edge.outputs.recording.mp4 import FRAGMENT_S
 from edge.outputs.recording.replay import replay_settings
-from edge.outputs.recording.segmenter import ClipSegmenter
 from edge.pantilt.mosaic.areas import AreaGeometry
 from edge.pantilt.pose.geometry import Lens, Pose
 from edge.pantilt.view import View
 from edge.pipeline.pipeline import Pipeline
 from edge.settings.load import load_settings
 from tests.support.command import invoke
+from tests.support.studio import Studio
 
 HALL = "zones.hall.polygon=[[0, 0], [0.7, 0], [0.7, 1], [0, 1]]"
 SETTINGS = load_settings(None, [HALL, "recording.before_s=3", "recording.after_s=1", "mqtt.password=sesame"])
@@ -44,29 +44,6 @@ def at(t, settings=SETTINGS):
     """The empty room."""
     first = visit()[0]
     return Moment(replace(first.frame, t=t), first.report, settings)
-
-
-class Studio:
-    def __init__(self, folder, **caps):
-        self.library = Library(folder, SETTINGS.recording.model_copy(update=caps))
-        self.library.load()
-        self.segmenter = ClipSegmenter(self.library, lambda job: job())
-
-    def film(self, moments):
-        for moment in moments:
-            for event in moment.report.events:
-                if Notice(event, 0).is_alert:
-                    self.segmenter.alert(event)
-            self.segmenter.add(moment)
-
-    def save(self):
-        self.segmenter.pause()
-        self.segmenter.save(outcome := Future())
-        return outcome.result(0)
-
-    def times(self, name):
-        with av.open(self.library.path(name, ".mp4")) as container:
-            return [frame.time for frame in container.decode(video=0)]
 
 
 def test_a_second_arrival_gives_a_clip_and_a_departure_none(tmp_path):
@@ -94,7 +71,7 @@ def test_an_alert_gives_one_clip_that_replays_to_the_same_alert(tmp_path):
     events = map(json.loads, invoke("analyze", video, "--config", settings, "--json").splitlines())
     alerts = {event["zone"]: event["t"] for event in events if event["type"] == "occupancy"}
     assert set(alerts) == {"all", "hall"}
-    assert 3 < alerts["all"] < 3 + preroll.FRAGMENT_S + 4, "the clip starts before its cause"
+    assert 3 < alerts["all"] < 3 + FRAGMENT_S + 4, "the clip starts before its cause"
     assert "sesame" not in settings.read_text()
     assert {path.stat().st_mode & 0o077 for path in tmp_path.iterdir()} == {0}
 
@@ -104,9 +81,8 @@ def test_a_quiet_room_writes_nothing_until_the_last_minute_is_saved(tmp_path):
     with pytest.raises(InputError, match="no video"):
         studio.save()
     studio.film(at(months + second) for second in range(200))
-    studio.segmenter.save(outcome := Future())
     assert not list(tmp_path.iterdir())
-    studio.film([at(months + 200)])
+    studio.segmenter.save(outcome := Future())
     assert 59 <= studio.times(outcome.result(0))[-1] <= 62
 
 
@@ -174,7 +150,7 @@ def test_a_clip_plays_after_a_power_cut(tmp_path, tail):
     video.write_bytes(video.read_bytes() + tail if tail else video.read_bytes()[:-100])
 
     after = Studio(tmp_path)
-    assert after.times(name)[-1] >= before[-1] - preroll.FRAGMENT_S - 0.01
+    assert after.times(name)[-1] >= before[-1] - FRAGMENT_S - 0.01
     assert after.library.clips[name].seconds == pytest.approx(after.times(name)[-1] + 0.1, abs=0.01)
 
 

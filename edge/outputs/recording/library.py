@@ -70,6 +70,10 @@ class Library:
         self._lock = threading.RLock()
 
     @property
+    def most_bytes(self) -> float:
+        return self._caps.max_mb * _MB
+
+    @property
     def used_bytes(self) -> int:
         return sum(self._sizes.copy().values())
 
@@ -139,7 +143,7 @@ class Library:
             for name, clip in self.clips.items():
                 if clip.time < oldest:
                     self.delete(name)
-            while self.used_bytes > self._caps.max_mb * _MB or len(self.clips) > MAX_CLIPS:
+            while self.used_bytes > self.most_bytes or len(self.clips) > MAX_CLIPS:
                 self.delete(next(iter(self.clips)))
 
     def _correct_dates(self, booted: float) -> None:
@@ -157,7 +161,7 @@ class Library:
 
     def _make_room(self, needed: int, keep: str) -> None:
         """Delete the oldest clips, but only if that helps."""
-        over_cap = self.used_bytes + needed - self._caps.max_mb * _MB
+        over_cap = self.used_bytes + needed - self.most_bytes
         over_disk = RESERVE_MB * _MB + needed - shutil.disk_usage(self.folder).free
         excess = max(over_cap, over_disk)
         if excess > self.used_bytes - self._sizes.get(keep, 0):

@@ -1,4 +1,4 @@
-"""The daemon's recording output. One thread encodes and another writes, so the loop waits for neither."""
+"""The daemon's recording output. One thread fills the buffer, another makes clips, and the loop goes on."""
 
 from collections import deque
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
+from edge.capture.tap import Tap
 from edge.outputs.contract import Control, Moment, Notice, Output, State
 from edge.outputs.recording.library import Library
 from edge.outputs.recording.segmenter import ClipSegmenter
@@ -18,7 +19,8 @@ PRUNE_EVERY_S = 60
 class Recorder(Output):
     def __init__(self, settings: Settings) -> None:
         self.library = Library(settings.state.folder(settings.device) / "clips", settings.recording)
-        self._encoder, self._disk = Worker("encoder", backlog=8), Worker("clips", backlog=64)
+        self._encoder, self._disk = Worker("encoder", backlog=8), Worker("clips", backlog=10_000)
+        self.tap: Tap = Tap()
         self._segmenter = ClipSegmenter(self.library, self._disk.submit)
         # An encoder that falls behind drops frames. These wait apart, so that they are not dropped too.
         self._orders: deque[Callable[[], None]] = deque(maxlen=256)
@@ -27,7 +29,7 @@ class Recorder(Output):
 
     @property
     def watching(self) -> bool:
-        return not self._settings.pictures.paused
+        return self._segmenter.watching
 
     def start(self, control: Control) -> None:
         self._disk.submit(self.library.load)
@@ -83,4 +85,4 @@ class Recorder(Output):
 
     def _add(self, moment: Moment) -> None:
         self._obey()
-        self._segmenter.add(moment)
+        self._segmenter.add(moment, self.tap.take(moment.frame.t))

@@ -1,150 +1,151 @@
-"""The last minute of video, in memory. Each frame is encoded once, however many clips it ends up in."""
+"""The last minute of video, in memory.
 
-import io
-import weakref
+The camera's own packets cost nothing to keep. They show the privacy areas too, so each is held with what it
+takes to black those out. Where there are no such packets, or they would not fit, frames are encoded instead.
+"""
+
+import math
 from collections import deque
-from fractions import Fraction
-from itertools import pairwise
+from collections.abc import Iterable
 from typing import NamedTuple
 
-import av
-import cv2
-from av.video.frame import PictureType
-
-from edge.frame import Bytes
-from edge.outputs.recording.mp4 import TICKS_PER_S, is_header, part_ends
-from edge.pantilt.view import View
+from edge.capture.tap import Coded
+from edge.occupancy.events import Report
+from edge.outputs.contract import Moment
+from edge.outputs.pictures import is_withheld
+from edge.outputs.recording.encoder import Encoder
+from edge.outputs.recording.picture import clip_picture
+from edge.outputs.recording.privacy import follows_the_scene
+from edge.settings.schema import Settings
 
 KEPT_S = 60
-FRAGMENT_S = 2
-"""The most that a power cut can take from a clip."""
+MOST_BYTES = 48_000_000
+"""A minute at 6 Mbit/s. With the 16 MB that encoding may add, it suits a board of 512 MB."""
 MAX_FRAMES = 1 << 30
 """x264 counts frames in a signed 32-bit integer, so an encoder is replaced before that overflows."""
-_TICK = Fraction(1, TICKS_PER_S)
-_MUXER = {
-    "movflags": "frag_keyframe+empty_moov+default_base_moof+skip_trailer",
-    "video_track_timescale": str(TICKS_PER_S),
-    "flush_packets": "1",
-}
-# Key frames come only when asked for. The cap on the rate keeps a minute under 16 MB, however noisy.
-_ENCODER = {
-    "preset": "ultrafast",
-    "tune": "zerolatency",
-    "crf": "25",
-    "forced-idr": "1",
-    "x264-params": "keyint=infinite:scenecut=0:threads=1:vbv-maxrate=2000:vbv-bufsize=2000",
-}
+_LONGEST_GROUP_S = 65
+"""Smart codecs send a key frame once a minute."""
+_SILENCE_S = 5
+_RETRY_S = 600
+"""A stream that did not fit is tried again after this long, since the noise of a night passes."""
+_MOST_RECENT = 32
 
 
-class Fragment(NamedTuple):
-    data: bytes
-    start: float
-    end: float
-    """In the frames' own time."""
-    view: View
-    """Where the camera pointed at the start."""
+class Held(NamedTuple):
+    coded: Coded
+    report: Report
+    settings: Settings
+    own: bool = False
+    """Whether it was encoded here, upright and with the privacy areas black."""
+    hidden: bool = False
+    """Whether it may only be decoded, and not shown: where the privacy areas lie in it was never checked."""
+    fit: bool = True
+    """Whether it may go into a clip as it is."""
 
-
-class _Sink:
-    """A file that cannot seek, so that the muxer never goes back."""
-
-    def __init__(self) -> None:
-        self._buffer = bytearray()
-
-    def write(self, data: bytes) -> int:
-        self._buffer += data
-        return len(data)
-
-    def take_parts(self) -> list[bytes]:
-        ends = [0, *part_ends(io.BytesIO(self._buffer))]
-        parts = [bytes(self._buffer[start:end]) for start, end in pairwise(ends)]
-        del self._buffer[: ends[-1]]
-        return parts
+    def goes_with(self, other: "Held") -> bool:
+        """Whether both can be copied into one clip."""
+        assert self.coded.coding and other.coded.coding
+        alike = self.own == other.own and self.coded.coding.shape == other.coded.coding.shape
+        return self.fit and other.fit and alike
 
 
 class PreRollBuffer:
-    """For pictures of one size, with an even number of rows and columns.
+    def __init__(self, most_bytes: float = MOST_BYTES) -> None:
+        self.encoding = True
+        """Whether the latest frame was encoded, for want of the camera's packets."""
+        self._most_bytes = most_bytes
+        self._groups: deque[list[Held]] = deque()
+        """Groups of pictures: each begins with a key frame."""
+        self._bytes = 0
+        self._encoder: Encoder | None = None
+        self._latest: Moment | None = None
+        self._join_from = self._withheld_until = self._heard_at = -math.inf
+        self._interrupted = False
+        self._recent: dict[float, Report] = {}
 
-    Each encoder that it starts has the same parameters, so one header serves the fragments of all.
-    """
-
-    def __init__(self, rows: int, columns: int, fps: float) -> None:
-        self.shape, self._fps = (rows, columns), fps
-        self.header = b""
-        self.fragments: deque[Fragment] = deque()
-        self._encoder: _Encoder | None = None
-        self._ticks = -1
-        self._starts: deque[tuple[float, View]] = deque()
-
-    @property
-    def running(self) -> bool:
-        return self._encoder is not None
-
-    def add(self, picture: Bytes, t: float, view: View, *, cut: bool = False) -> list[Fragment]:
-        """Returns the fragments that this completes. `cut` completes one with all the pictures before."""
-        earlier = self.stop() if self._encoder and self._encoder.frames >= MAX_FRAMES else []
-        encoder = self._encoder = self._encoder or _Encoder(*self.shape, self._fps)
-        self._ticks = max(self._ticks + 1, round(t * TICKS_PER_S))
-        now = self._ticks / TICKS_PER_S
-        key = cut or not self._starts or now - self._starts[-1][0] >= FRAGMENT_S
-        if key:
-            self._starts.append((now, view))
-        return earlier + self._collect(encoder.encode(picture, self._ticks, key))
-
-    def stop(self) -> list[Fragment]:
-        """Complete the last fragment. What the buffer holds stays, and a later picture adds to it."""
-        encoder, self._encoder = self._encoder, None
-        return self._collect(encoder.close()) if encoder else []
-
-    @property
-    def open_since(self) -> float:
-        """When the fragment that is not complete yet began."""
-        return self._starts[0][0]
-
-    def since(self, t: float) -> list[Fragment]:
-        return [fragment for fragment in self.fragments if fragment.end > t]
-
-    def _collect(self, parts: list[bytes]) -> list[Fragment]:
-        new = []
-        for data in parts:
-            if is_header(data):
-                self.header = data
-                continue
-            start, view = self._starts.popleft()
-            end = self._starts[0][0] if self._starts else self._ticks / TICKS_PER_S + 1 / self._fps
-            new.append(Fragment(data, start, end, view))
-        self.fragments += new
-        while self.fragments and self.fragments[0].end <= self.fragments[-1].end - KEPT_S:
-            self.fragments.popleft()
+    def add(self, moment: Moment, packets: Iterable[Coded] = (), *, stay: bool = False) -> list[Held]:
+        """Take a frame and the packets up to it. Returns what is new. With `stay`, encoding does not end."""
+        t, new = moment.frame.t, []
+        self._note(moment)
+        for coded in packets:
+            if self.encoding and coded.key and coded.t >= self._join_from and not stay:
+                new += self.stop()
+                self.encoding = False
+            if not self.encoding:
+                new += self._keep([self._held(coded, moment)])
+                self._heard_at = t
+        self._latest = moment
+        while len(self._groups) > 1 and self._groups[1][0].coded.t <= t - KEPT_S:
+            self._bytes -= sum(len(held.coded.data) for held in self._groups.popleft())
+        if self.encoding:
+            return new + self._encode(moment)
+        self._check_camera(t)
         return new
 
+    def stop(self) -> list[Held]:
+        """Empty the encoder. What the buffer holds stays, and a later frame adds to it."""
+        encoder, self._encoder = self._encoder, None
+        return self._keep_own(encoder.close()) if encoder else []
 
-class _Encoder:
-    """Each method returns the parts of the MP4 file that it completed."""
+    def interrupt(self) -> None:
+        """No packet from before the next frame may be kept."""
+        self.encoding = self._interrupted = True
 
-    def __init__(self, rows: int, columns: int, fps: float) -> None:
-        self.frames = 0
-        self._sink = _Sink()
-        self._container = av.open(self._sink, "w", "mp4", container_options=_MUXER)
-        # Left to the garbage collector, PyAV 14 frees the sink first, writes to it, and crashes.
-        weakref.finalize(self, self._container.close)
-        stream = self._container.add_stream("h264", Fraction(fps).limit_denominator(1001), dict(_ENCODER))
-        assert isinstance(stream, av.VideoStream)
-        codec = stream.codec_context
-        codec.width, codec.height, codec.pix_fmt, codec.time_base = columns, rows, "yuv420p", _TICK
-        self._stream = stream
+    def clear(self) -> None:
+        self.interrupt()
+        self._groups.clear()
+        self._bytes, self._encoder, self._latest = 0, None, None
 
-    def encode(self, picture: Bytes, ticks: int, key: bool) -> list[bytes]:
-        planes = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
-        frame = av.VideoFrame.from_ndarray(planes, "yuv420p")  # type: ignore[arg-type]
-        frame.pts, frame.time_base = ticks, _TICK
-        if key:
-            frame.pict_type = PictureType.I
-        self.frames += 1
-        self._container.mux(self._stream.encode(frame))
-        return self._sink.take_parts()
+    def since(self, t: float) -> list[Held]:
+        """From the last key frame at or before this time, or else from the first."""
+        starts = [number for number, group in enumerate(self._groups) if group[0].coded.t <= t]
+        return [held for group in list(self._groups)[max(starts, default=0) :] for held in group]
 
-    def close(self) -> list[bytes]:
-        with self._container:
-            self._container.mux(self._stream.encode(None))
-        return self._sink.take_parts()
+    def _note(self, moment: Moment) -> None:
+        t, latest = moment.frame.t, self._latest
+        if self._interrupted:
+            self._join_from, self._interrupted = max(self._join_from, t), False
+        if is_withheld(moment.report, moment.settings) or (latest and is_withheld(*latest[1:])):
+            self._withheld_until = t
+        # A packet may come some frames after its own, behind a picture that it refers to.
+        self._recent[round(t, 6)] = moment.report
+        if len(self._recent) > _MOST_RECENT:
+            del self._recent[next(iter(self._recent))]
+
+    def _held(self, coded: Coded, moment: Moment) -> Held:
+        settings, source = moment.settings, moment.settings.source
+        own_report = self._recent.get(round(coded.t, 6))
+        withheld = is_withheld(own_report, settings) if own_report else coded.t < self._withheld_until
+        # A frame that was passed over may have caught a jolt of the camera.
+        hidden = not own_report and (withheld or follows_the_scene(settings))
+        changed = settings.privacy or source.rotate or source.flip_horizontal or source.flip_vertical
+        fit = bool(coded.coding and coded.coding.playable and coded.whole and not (changed or withheld))
+        return Held(coded, own_report or moment.report, settings, False, hidden, fit)
+
+    def _check_camera(self, t: float) -> None:
+        """Go over to encoding if its packets take too much room, have stopped, or bring no key frame."""
+        too_large = self._bytes > self._most_bytes
+        if too_large or t - self._heard_at > _SILENCE_S or t - self._groups[-1][0].coded.t > _LONGEST_GROUP_S:
+            self.encoding, self._join_from = True, t + too_large * _RETRY_S
+
+    def _encode(self, moment: Moment) -> list[Held]:
+        picture, encoder, t = clip_picture(moment), self._encoder, moment.frame.t
+        spent = encoder and (encoder.shape != picture.shape[:2] or encoder.frames >= MAX_FRAMES)
+        earlier = self.stop() if spent else []
+        fps = moment.settings.detector.max_fps
+        self._encoder = self._encoder or Encoder(picture.shape[0], picture.shape[1], fps)
+        self._join_from = max(self._join_from, math.nextafter(t, math.inf))
+        return earlier + self._keep_own(self._encoder.encode(picture, t))
+
+    def _keep_own(self, packets: list[Coded]) -> list[Held]:
+        assert self._latest
+        _, report, settings = self._latest
+        return self._keep([Held(coded, report, settings, own=True) for coded in packets])
+
+    def _keep(self, new: list[Held]) -> list[Held]:
+        for held in new:
+            if held.coded.key:
+                self._groups.append([])
+            self._groups[-1].append(held)
+            self._bytes += len(held.coded.data)
+        return new

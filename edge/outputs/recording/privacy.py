@@ -19,6 +19,11 @@ def covered(settings: Settings) -> Covered:
     return frozenset(hashlib.sha256(shape.encode()).hexdigest()[:16] for shape in shapes)
 
 
+def follows_the_scene(settings: Settings) -> bool:
+    """Whether a privacy area moves in the picture when the camera does."""
+    return any(area.anchor == "scene" for area in settings.privacy.values())
+
+
 def showing(settings: Settings) -> Callable[[Covered], bool]:
     """`may_show`, for asking about many pictures."""
     needed = covered(settings)

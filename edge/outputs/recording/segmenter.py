@@ -1,140 +1,170 @@
-"""Decides which stretches of video become clips. The disk is left to `to_disk`."""
+"""Decides which stretches of video become clips, and which of those are copied. `to_disk` does the work."""
 
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
+from edge.capture.tap import Coded
 from edge.errors import InputError
-from edge.frame import Bytes
 from edge.occupancy.events import Event
 from edge.outputs.contract import Moment
 from edge.outputs.pictures import PAUSED, encode_jpeg, make_picture, withheld_picture
 from edge.outputs.recording.library import Clip, Library, new_name
-from edge.outputs.recording.preroll import Fragment, PreRollBuffer
-from edge.outputs.recording.privacy import Covered, covered
+from edge.outputs.recording.preroll import KEPT_S, MOST_BYTES, Held, PreRollBuffer
+from edge.outputs.recording.privacy import Covered, covered, follows_the_scene
+from edge.outputs.recording.replay import replay_settings
+from edge.outputs.recording.transcoder import Transcoder
 from edge.outputs.recording.writer import ClipWriter
 from edge.runtime.clock import boot_id, uptime_s
 from edge.settings.schema import Settings
-from edge.settings.source import MIN_SIDE
 
-LONGEST_SIDE = 640
 POSTER_WIDTH = 240
 LONGEST_S = 120
 """A clip ends this long after its alert, even if movement goes on."""
+MOST_OWED_BYTES = 80_000_000
+"""The most video that may wait for a slow disk or encoder."""
 _NOTICING_S = 3
+_HAND_OVER_S = 1
+_STIRRING_S = 2
 
 
 @dataclass
 class _Take:
     writer: ClipWriter
-    until: float
-    limit: float
+    title: str
+    copies: Held | None
+    """What the clip began with, if it is copied."""
+    until: float = -math.inf
+    limit: float = -math.inf
+    waiting: list[Held] = field(default_factory=list)
 
 
 class ClipSegmenter:
-    """One thread owns it, but any may call `alert` and read `name`."""
+    """One thread owns it, but any may call `alert`, and read `name` and `watching`."""
 
     def __init__(self, library: Library, to_disk: Callable[[Callable[[], object]], None]) -> None:
         self._library, self._to_disk = library, to_disk
-        self._preroll: PreRollBuffer | None = None
+        # The longest clip must fit on the disk.
+        self._preroll = PreRollBuffer(min(MOST_BYTES, library.most_bytes * KEPT_S / (KEPT_S + LONGEST_S)))
         self._covered: Covered = frozenset()
-        self._needed: Covered = frozenset()
+        self._settings: Settings | None = None
+        self._latest: Moment | None = None
         self._take: _Take | None = None
-        self._saves: list[Future[str]] = []
         self._paused = False
+        self._stirred_at = -math.inf
+        self._handed_bytes = self._written_bytes = 0
         self._naming = threading.Lock()
         self._alerts: list[Event] = []
         self.name: str | None = None
         """That of the clip which is under way, or about to begin."""
+        self.watching = False
+        """Whether the frames that the pipeline passes over would be missed."""
 
     def use(self, settings: Settings) -> None:
         """Video from before a new privacy area, or before a pause, must not become a clip."""
-        self._needed, self._paused = covered(settings), settings.pictures.paused
+        needed, self._paused, self._settings = covered(settings), settings.pictures.paused, settings
         if self._paused:
             self._take_alerts()
-        if self._paused or not self._needed <= self._covered:
+        if self._paused or (self._latest and needed != self._covered):
+            # Also if an area is removed, since a clip under way is marked as covering it.
             self.pause()
-            self._preroll = None
+            self._preroll.interrupt()
+            if self._paused or not needed <= self._covered:
+                self._preroll.clear()
+                self._latest = None
+        self._covered = needed
 
     def alert(self, event: Event) -> str:
-        """Takes effect with the next frame. Returns the name of the clip that will show it."""
+        """Takes effect with its frame. Returns the name of the clip that will show it."""
         with self._naming:
             self._alerts.append(event)
             self.name = self.name or new_name(time.time())
             return self.name
 
     def save(self, outcome: Future[str]) -> None:
-        """Keep all that the buffer holds. The outcome is the clip's name."""
-        self._saves.append(outcome)
-        if not (self._preroll and self._preroll.running):
-            self._serve_saves()
+        """Keep the last minute. The outcome is the clip's name."""
+        start = self._latest.frame.t - KEPT_S if self._latest else math.inf
+        if take := self._open("Saved minute", start):
+            self._hand_over(take)
+            self._to_disk(partial(_finish_saving, take.writer, outcome))
+        else:
+            outcome.set_exception(InputError(PAUSED if self._paused else "there is no video to save yet"))
 
-    def add(self, moment: Moment) -> None:
-        if self._paused or moment.settings.pictures.paused:
+    def add(self, moment: Moment, packets: Iterable[Coded] = ()) -> None:
+        """Take a frame, and the camera's packets up to it."""
+        settings, t = moment.settings, moment.frame.t
+        stale = settings is not self._settings and covered(settings) != self._covered
+        if self._paused or settings.pictures.paused or stale:
+            self._preroll.interrupt()
             return
-        if (hidden := covered(moment.settings)) != self._needed:
-            return  # It was waiting while the privacy areas changed.
-        picture, t = _picture(moment), moment.frame.t
-        preroll = self._preroll_for(picture, hidden, moment.settings.detector.max_fps)
         self._latest, self._epoch = moment, uptime_s() - t
-        self._extend(preroll, preroll.add(picture, t, moment.report.view, cut=bool(self._saves)))
-        self._serve_saves()
-        self._direct(preroll, moment)
+        copying_own = bool(self._take and self._take.copies and self._take.copies.own)
+        self._extend(self._preroll.add(moment, packets, stay=copying_own))
+        self._direct(moment)
+        if self._take or any(track.still_s < 1 for track in moment.report.tracks):
+            self._stirred_at = t
+        needs_frames = self._preroll.encoding or follows_the_scene(settings)
+        self.watching = needs_frames and t - self._stirred_at < _STIRRING_S
 
     def pause(self) -> None:
         """No frames are coming. Finish the clip, and keep the buffer for saving."""
-        if self._preroll:
-            self._extend(self._preroll, self._preroll.stop())
+        self._extend(self._preroll.stop())
         self._end()
-        self._serve_saves()
+        self.watching = False
 
-    def _preroll_for(self, picture: Bytes, hidden: Covered, fps: float) -> PreRollBuffer:
-        preroll = self._preroll
-        if not (preroll and preroll.shape == picture.shape[:2] and hidden <= self._covered):
-            self.pause()
-            preroll = self._preroll = PreRollBuffer(picture.shape[0], picture.shape[1], fps)
-        elif hidden != self._covered:
-            self.pause()  # A clip under way is marked as covering the area that has been removed.
-        self._covered = hidden
-        return preroll
-
-    def _direct(self, preroll: PreRollBuffer, moment: Moment) -> None:
+    def _direct(self, moment: Moment) -> None:
         """Start a clip at an alert, and keep it going while an occupant moves."""
         t, after_s = moment.frame.t, moment.settings.recording.after_s
-        if alerts := self._take_alerts():
-            take = self._take = self._take or self._begin(preroll, alerts[0])
-            take.until, take.limit = t + after_s, max(take.limit, t + after_s)
+        if self._alerts and self._alerts[0].t <= t:
+            take = self._take = self._take or self._begin(self._alerts[0], moment)
+            if take:
+                self._take_alerts()
+                take.until, take.limit = t + after_s, max(take.limit, t + after_s)
         elif self._take and any(track.confirmed and track.still_s < 1 for track in moment.report.tracks):
             self._take.until = min(t + after_s, self._take.limit)
+        if take := self._take:
+            if t > take.until:
+                self._end(unless_awaited=True)
+            elif take.waiting and t - take.waiting[0].coded.t >= _HAND_OVER_S:
+                self._hand_over(take)
 
-    def _take_alerts(self) -> list[Event]:
+    def _take_alerts(self) -> None:
         with self._naming:
-            alerts, self._alerts = self._alerts, []
-        return alerts
+            self._alerts = []
 
-    def _begin(self, preroll: PreRollBuffer, alert: Event) -> _Take:
-        t, settings = self._latest.frame.t, self._latest.settings
+    def _begin(self, alert: Event, moment: Moment) -> _Take | None:
+        t, settings = moment.frame.t, moment.settings
         zone = settings.zones.get(alert.zone or "")
         rules = zone.rules(settings.occupancy) if zone else settings.occupancy
         # The cause may have been in the room for an hour. Only the time it took to count here matters.
         longest_s = rules.confirm_after_s + _NOTICING_S
         noticing_s = longest_s if alert.type == "count" else min(alert.lasted_s or 0, longest_s)
-        before = preroll.since(t - noticing_s - settings.recording.before_s)
         title = "Another arrival" if alert.type == "count" else alert.type.capitalize()
         title += f": {alert.zone}" if zone else ""
-        writer = self._writer(title, before[0].start if before else preroll.open_since, self.name)
-        self._to_disk(partial(writer.write, preroll.header, before))
-        return _Take(writer, t, t + LONGEST_S)
+        if take := self._open(title, t - noticing_s - settings.recording.before_s, self.name):
+            take.limit = t + LONGEST_S
+        return take
 
-    def _extend(self, preroll: PreRollBuffer, fragments: Sequence[Fragment]) -> None:
-        if self._take and fragments:
-            self._to_disk(partial(self._take.writer.write, preroll.header, fragments))
-            if fragments[-1].end > self._take.until:
-                self._end(unless_awaited=True)
+    def _extend(self, video: list[Held]) -> None:
+        for held in video:
+            if not (take := self._take):
+                return
+            if take.copies and not take.copies.goes_with(held):
+                self._go_on_anew(take, held.coded.t)
+                return
+            take.waiting.append(held)
+
+    def _go_on_anew(self, old: _Take, start: float) -> None:
+        """Copying has met damage, or video of another kind. The rest becomes a clip of its own."""
+        with self._naming:
+            name = self.name = new_name(time.time())
+        self._close(old)
+        if take := self._open(old.title, start, name):
+            self._take, take.until, take.limit = take, old.until, old.limit
 
     def _end(self, *, unless_awaited: bool = False) -> None:
         """An alert that waits has been told this clip's name. If the clip must end, it gets another too."""
@@ -143,41 +173,56 @@ class ClipSegmenter:
                 return
             self.name = new_name(time.time()) if self._alerts else None
         if self._take:
-            self._to_disk(self._take.writer.finish)
+            self._close(self._take)
+
+    def _close(self, take: _Take) -> None:
+        self._hand_over(take)
+        self._to_disk(take.writer.finish)
         self._take = None
 
-    def _serve_saves(self) -> None:
-        while self._saves:
-            outcome, preroll = self._saves.pop(), self._preroll
-            if preroll and preroll.fragments:
-                writer = self._writer("Saved minute", preroll.fragments[0].start)
-                self._to_disk(partial(_save, writer, preroll.header, list(preroll.fragments), outcome))
-            else:
-                outcome.set_exception(InputError(PAUSED if self._paused else "there is no video to save yet"))
-
-    def _writer(self, title: str, start: float, name: str | None = None) -> ClipWriter:
-        poster = make_picture(*self._latest, max_width=POSTER_WIDTH, layers=("tracks",))
-        began_s = self._epoch + start
+    def _open(self, title: str, start: float, name: str | None = None) -> _Take | None:
+        """A clip with all the video since `start`. One that is copied begins at the key frame before."""
+        video = self._preroll.since(start)
+        if not (video and self._latest):
+            return None
+        copies = video[0] if all(map(video[0].goes_with, video)) else None
+        shown = (held for held in video if held.coded.t >= start and not held.hidden)
+        first, settings = copies or next(shown, video[-1]), self._latest.settings
+        began_s = self._epoch + first.coded.t
         date = time.time() - (uptime_s() - began_s)
-        clip = Clip(time=date, boot=boot_id(), uptime_s=began_s, title=title, covered=self._covered)
-        jpeg = encode_jpeg(withheld_picture(POSTER_WIDTH, 180) if poster is None else poster)
-        return ClipWriter(self._library, name or new_name(date), clip, self._latest.settings, jpeg)
+        name = name or new_name(date)
+        writer = ClipWriter(
+            self._library,
+            name,
+            Clip(time=date, boot=boot_id(), uptime_s=began_s, title=title, covered=self._covered),
+            replay_settings(name, settings, first.report.view),
+            _poster(self._latest),
+            None if copies else Transcoder(start),
+        )
+        return _Take(writer, title, copies, waiting=video)
+
+    def _hand_over(self, take: _Take) -> None:
+        video, take.waiting = take.waiting, []
+        size = sum(len(held.coded.data) for held in video)
+        if self._handed_bytes + size - self._written_bytes > MOST_OWED_BYTES:
+            self._to_disk(partial(take.writer.fail, "the disk or the encoder cannot keep up"))
+        elif video:
+            self._handed_bytes += size
+            self._to_disk(partial(self._write, take.writer, video, size))
+
+    def _write(self, writer: ClipWriter, video: list[Held], size: int) -> None:
+        try:
+            writer.write(video)
+        finally:
+            self._written_bytes += size
 
 
-def _picture(moment: Moment) -> Bytes:
-    """Nothing is drawn on it, or a replay would detect the drawing."""
-    rows, columns = moment.frame.shape
-    # A narrow strip stays long, since no source may be thinner than MIN_SIDE, and a clip is one in a replay.
-    width = min(columns, round(columns * LONGEST_SIDE / max(rows, columns)))
-    width = max(width, math.ceil(columns * MIN_SIDE / min(rows, columns)))
-    picture = make_picture(*moment, max_width=width, layers=())
-    if picture is None:
-        picture = withheld_picture(width, round(rows * width / columns))
-    return picture[: picture.shape[0] & ~1, : picture.shape[1] & ~1]
+def _poster(moment: Moment) -> bytes:
+    poster = make_picture(*moment, max_width=POSTER_WIDTH, layers=("tracks",))
+    return encode_jpeg(withheld_picture(POSTER_WIDTH, 180) if poster is None else poster)
 
 
-def _save(writer: ClipWriter, header: bytes, fragments: Sequence[Fragment], outcome: Future[str]) -> None:
-    writer.write(header, fragments)
+def _finish_saving(writer: ClipWriter, outcome: Future[str]) -> None:
     writer.finish()
     if writer.problem:
         outcome.set_exception(InputError(f"the minute was not saved in full: {writer.problem}"))

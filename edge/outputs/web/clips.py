@@ -48,7 +48,10 @@ async def clips(request: web.Request) -> web.Response:
 
 @routes.post("/api/clips")
 async def save_last_minute(request: web.Request) -> web.Response:
-    name = await asyncio.wait_for(asyncio.wrap_future(_recorder(request).save_last_minute()), _SAVING_S)
+    try:
+        name = await asyncio.wait_for(asyncio.wrap_future(_recorder(request).save_last_minute()), _SAVING_S)
+    except asyncio.TimeoutError:
+        raise InputError("the minute is still being saved, and will appear among the clips") from None
     clip = _recorder(request).library.clips.get(name)
     return web.json_response({"ok": True, "name": name, "seconds": clip and clip.seconds})
 
