@@ -9,7 +9,9 @@ from edge.pantilt.pose.commanded import Stroke, travel
 LONGEST_DELAY_S = 1.5
 """Allowed for until the delay is known."""
 STOP_KEPT_S = 600
-"""For this long, the head does not go by itself to where it stalled."""
+"""For this long, the head does not go by itself to where it stalled twice."""
+_FIRST_STALL_KEPT_S, _SAME_STOP_DEG = 30, 5
+"""One stall may be only an order that came late, as over Wi-Fi."""
 _PROGRESS_DEG, _STALL_DEG, _ASTRAY_DEG = 0.5, 2.5, 4
 _HISTORY_S = 60
 _FRAME_S = 0.2
@@ -77,7 +79,9 @@ class Axis:
         return angle
 
     def note_stop(self, direction: float) -> None:
-        self._stops[direction > 0], self.stuck = (self.angle, self.t + STOP_KEPT_S), True
+        earlier, _ = self._stops.get(direction > 0, (math.inf, 0))
+        kept_s = STOP_KEPT_S if abs(self.angle - earlier) < _SAME_STOP_DEG else _FIRST_STALL_KEPT_S
+        self._stops[direction > 0], self.stuck = (self.angle, self.t + kept_s), True
 
     def forget_stops(self) -> None:
         self._stops.clear()

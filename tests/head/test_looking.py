@@ -107,6 +107,34 @@ def test_a_stop_is_reported_and_not_pushed_against():
     assert flight.errand((0, 0)) == "" and flight.pilot.health[0] == "ok"
 
 
+class Deaf(sim.Motor):
+    def drive(self, t, effort):
+        super().drive(t, effort * (t > 5))
+
+
+def patrolling(motor):
+    presets = {"left": {"view": (-20, 0)}, "right": {"view": (40, 0)}}
+    head = {"mode": "patrol", "dwell_s": 2}
+    return Flight(sim.DrivenHead(motor), known=True, scene={"fps": 5}, head=head, presets=presets)
+
+
+def test_a_patrol_soon_goes_on_after_orders_that_were_lost():
+    flight = patrolling(Deaf())
+    flight.run(3)
+    assert flight.pilot.health[0] == "jammed"
+    flight.run(50)
+    assert min(pose.yaw_deg for pose in flight.poses) < -18
+
+
+def test_a_patrol_tries_a_real_stop_only_twice():
+    flight, stalls = patrolling(sim.Motor(stops=(-90, 20))), 0
+    while flight.t < 100:
+        stuck = flight.pilot.rig.axes[0].stuck
+        flight.step()
+        stalls += flight.pilot.rig.axes[0].stuck and not stuck
+    assert stalls == 2
+
+
 class Servo(sim.Motor):
     """Its command runs on past the stop, and must come back before it moves again."""
 
