@@ -20,6 +20,14 @@ _EXTRA = ("torch", "onnx", "huggingface_hub", "safetensors")
 @click.option("--method", type=click.Choice(LEARNED_METHODS), required=True)
 @click.option("--out", type=PATH, required=True, metavar="FILE.onnx", help="Where to write the network.")
 @click.option("--steps", type=click.IntRange(1, 10**7), metavar="N", help="Train for longer, or less long.")
+@click.option(
+    "--frames",
+    type=click.IntRange(1),
+    default=6000,
+    show_default=True,
+    metavar="N",
+    help="Read no more of a plain recording.",
+)
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, metavar="N")
 @settings_options
 def train(
@@ -27,6 +35,7 @@ def train(
     method: str,
     out: Path,
     steps: int | None,
+    frames: int,
     seed: int,
     config: Path | None,
     overrides: tuple[str, ...],
@@ -47,7 +56,7 @@ def train(
 
     from edge.training.examples import gather
 
-    scenes = gather(path, method, settings, seed)
+    scenes = gather(path, method, settings, seed, frames)
 
     from edge.training import loop
 

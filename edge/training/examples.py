@@ -1,5 +1,6 @@
 """Gathers what a network learns from: its inputs at some frames, and those frames' labels."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,8 +40,13 @@ class Example:
     """In CDnet's levels, the size of the planes."""
 
 
-def gather(path: Path, method: str, settings: Settings, seed: int) -> list[list[Example]]:
-    """Each scene's examples. Raises InputError if they could not teach this method."""
+def gather(
+    path: Path, method: str, settings: Settings, seed: int, frames: int | None = None
+) -> list[list[Example]]:
+    """Each scene's examples. Raises InputError if they could not teach this method.
+
+    Of a plain recording, only the first `frames` are read.
+    """
     sequences = find_sequences(path) if path.is_dir() else []
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
@@ -51,7 +57,7 @@ def gather(path: Path, method: str, settings: Settings, seed: int) -> list[list[
     if method != "bsuv-net" and len(sequences) > 1:
         raise InputError(f"{path}: holds {len(sequences)} sequences, and {method} learns one scene")
     scenes = {each.folder: _labelled(each, settings) for each in sequences}
-    scenes = scenes or {path: _self_labelled(path, settings)}
+    scenes = scenes or {path: _self_labelled(path, settings, frames)}
     return [_checked(name, method, _draw(footage, method, Random(seed))) for name, footage in scenes.items()]
 
 
@@ -60,7 +66,7 @@ def _labelled(sequence: LabelledSequence, settings: Settings) -> Footage:
         yield frame, truth if truth is None or roi is None else np.where(roi, truth, np.uint8(_UNKNOWN))
 
 
-def _self_labelled(path: Path, settings: Settings) -> Footage:
+def _self_labelled(path: Path, settings: Settings, frames: int | None) -> Footage:
     """A plain recording with the pipeline's masks, once the backgrounds have settled."""
     pipeline = Pipeline(settings, every_frame=True)
     unwatched = [*settings.ignore.values(), *settings.privacy.values()]
@@ -68,6 +74,11 @@ def _self_labelled(path: Path, settings: Settings) -> Footage:
         if source.live:
             raise InputError(f"{source.name}: is live, and training takes a recording")
         for number, frame in enumerate(source):
+            if number == frames:
+                tqdm.write(
+                    f"Read the first {frames:,} frames ({frame.t:.0f} s); --frames takes more.", sys.stderr
+                )
+                return
             view = pipeline.process(frame).view
             mask = np.where(pipeline.mask() > 127, np.uint8(MOVING), np.uint8(0))
             # Nothing is looked for in these, so an empty mask there does not mean an empty scene.

@@ -49,6 +49,13 @@ def test_a_plain_recording_is_labelled_by_the_pipeline(sequence, monkeypatch):
     assert (own & true).sum() > 0.5 * (own | true).sum()
 
 
+def test_a_long_recording_is_read_only_so_far_and_the_user_is_told(sequence, monkeypatch, capsys):
+    monkeypatch.setattr(examples, "SETTLING_FRAMES", 20)
+    for frames, told in (35, True), (1000, False):
+        (scene,) = examples.gather(sequence / "input", "convnet", load_settings(None, []), 0, frames)
+        assert (len(scene) == 15) == ("first 35 frames" in capsys.readouterr().err) == told
+
+
 def test_unfit_lessons_are_named(sequence):
     shutil.copytree(sequence, sequence.with_name("other"))
     for path, method, cause in (
