@@ -97,10 +97,10 @@ class HeadWorker:
 
     def _obey(self, driver: Driver) -> None:
         aim, sent, resting, self._next = Aim(), _STILL, False, None
-        began = sent_at = time.monotonic()
+        began = sent_at = now = time.monotonic()
         while True:
             chore_s = driver.repeat_s if any(sent) else math.inf if resting else REST_AFTER_S
-            change_at = began + aim.next_change(sent_at - began) if any(sent) else math.inf
+            change_at = began + aim.next_change(now - began) if any(sent) else math.inf
             # A repeat must not be under way when the push should end.
             chore_at = sent_at + chore_s
             chore_at = math.inf if change_at < chore_at + 2 * self.link.shortest_s else chore_at

@@ -45,6 +45,26 @@ def test_each_axis_stops_by_itself_and_every_move_has_a_timeout(ptz):
     assert len(moves) > 2 and {timeout_s for *_, timeout_s in moves} == {1}
 
 
+def test_it_sleeps_through_a_push_that_was_renewed():
+    moves, wakings = [], []
+
+    class Noting(Driver):
+        def move(self, efforts):
+            moves.append(efforts)
+
+    class Counted(Aim):
+        def efforts(self, elapsed_s):
+            wakings.append(elapsed_s)
+            return super().efforts(elapsed_s)
+
+    with working(lambda _: Noting()) as worker:
+        worker.aim(Aim(Push(1, 600)))
+        until(lambda: any(moves[-1]))
+        worker.aim(Counted(Push(1, 0.2)))
+        until(lambda: not any(moves[-1]))
+    assert 0 < len(wakings) < 10
+
+
 def test_stopping_halts_a_move(ptz):
     with working(over(ptz.url)) as worker:
         worker.aim(Aim(Push(1, 600)))
