@@ -1,10 +1,11 @@
-"""A million frames through the daemon, which must come out as it went in. Run by scripts/soak.
+"""Hours of frames through two daemons, which must come out as they went in. Run by scripts/soak.
 
-Each round is one connection to an H.264 camera, with visitors, pans, a change of light and new settings.
-Every fifth also restarts the broker and reloads the configuration. An hour of an empty room comes last.
+Both record, serve the page and, if given the model, recognise. One watches an H.264 camera, and the other
+patrols the simulated room.
 """
 
 import argparse
+import json
 import os
 import signal
 import socket
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
@@ -31,6 +33,9 @@ VISITS = 3
 ROUND_FRAMES = len(ROUND) * CLIP_S * FPS
 LEAST_ROUNDS = 16
 """So that each quarter has the same mix of methods, which differ in size."""
+PRESETS = {"left": [-35, 0], "home": [0, 0], "right": [40, 8]}
+PATROL_S = 150
+"""In a round: two visits."""
 GROWTH_MB = 3
 """Between the second quarter of the run and the last. The first fills the mosaic and the histories."""
 
@@ -47,30 +52,131 @@ def make_clips(folder):
 
 
 class Soak:
-    def __init__(self, folder, stack):
-        self._clips = make_clips(folder)
-        self._state = folder / "state"
+    """A sped-up daemon with a broker of its own."""
+
+    def __init__(self, folder, stack, model, source, settings):
+        self._state, self._config, self.log = folder / "state", folder / "config.toml", folder / "log"
         self._broker = stack.enter_context(Broker(folder))
         self._listener = self._broker.listen(ROOT)
-        self._camera = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        self._camera.settimeout(3 * PATIENCE_S)
-        self.log = folder / "log"
-        settings = {
-            "source.url": f"tcp://127.0.0.1:{self._camera.getsockname()[1]}",
-            "source.timeout_s": 60,
+        self._config.write_text("[device]\n")
+        settings = settings | {
             "mqtt.broker": self._broker.url,
             "mqtt.snapshots": "true",
             "web.enabled": "true",
             "web.port": free_port(),
+            "recording.enabled": "true",
+            "recording.max_mb": 5,
             "device.id": DEVICE,
             "state.directory": self._state,
+            **({"recognition.model": model} if model else {"recognition.enabled": "false"}),
         }
         command = [sys.executable, "-m", "tests.performance.sped_up", "run"]
+        command += [f"--source={source}", f"--config={self._config}"]
         command += [f"--set={key}={value}" for key, value in settings.items()]
         # OpenCV is loaded before the command itself can say this.
         env = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
         self.daemon = subprocess.Popen(command, stderr=stack.enter_context(self.log.open("w")), env=env)
+        stack.callback(lambda: print(self.log.read_text()[-2000:], file=sys.stderr))
         stack.callback(self.daemon.kill)
+
+    @property
+    def status(self):
+        return self._listener.last_json("status")
+
+    def _progress(self):
+        return f"{self.status['frames']:,} frames, {self.status['uptime_s'] / 3600:.1f} hours by its clock"
+
+    def _reload(self, text):
+        """Returns once the daemon has taken this as its file."""
+        before = self.log.read_text().count("Reloaded")
+        self._config.write_text(text)
+        self.daemon.send_signal(signal.SIGHUP)
+        until(lambda: self.log.read_text().count("Reloaded") > before, "a reload")
+
+    def _reach(self, seconds):
+        until(lambda: self.status["uptime_s"] >= seconds, lambda: f"{seconds} s, after {self.status}")
+
+    def _common_verdicts(self):
+        log, clips = self.log.read_text(), len(list(self._state.glob("clips/*.mp4")))
+        yield clips > 0, f"clips kept: {clips}"
+        yield "Recognition does not work" not in log, "no complaint about recognition"
+        yield "Traceback" not in log, f"tracebacks in the log: {log.count('Traceback')}"
+
+
+class Patrol(Soak):
+    """Each round has two visits and a reload. Last come reloads that start the daemon afresh.
+
+    Those are kept apart, since they would free whatever the old daemon had been gathering.
+    """
+
+    def __init__(self, folder, stack, model):
+        settings = {"source.loop": "true", "source.width": 2 * SIZE[0], "source.height": 2 * SIZE[1]}
+        settings |= {"head.driver": "simulated", "head.mode": "patrol"}
+        settings |= {f"presets.{name}.view": view for name, view in PRESETS.items()}
+        super().__init__(folder, stack, model, "simulated", settings)
+
+    def verdicts(self, count):
+        self._listener.wait("head", "ok")
+        rounds = [self.round(number) for number in range(count)]
+        yield True, self._progress()
+        yield from growth([spent for spent, _ in rounds])
+        reached = min(presets for _, presets in rounds)
+        yield reached == len(PRESETS), f"presets reached in a round: at least {reached}, of {len(PRESETS)}"
+        for passed, text in growth([self.restart(number) for number in range(LEAST_ROUNDS)]):
+            yield passed, f"over {LEAST_ROUNDS} fresh starts, {text}"
+        yield from self._common_verdicts()
+
+    def round(self, number):
+        """Returns the usage at its end, and how many presets the head was seen at."""
+        self._reload(f"[occupancy]\nsensitivity = {45 + number % 10}\n")
+        self._listener.messages.clear()
+        began = self.status["uptime_s"]
+        for seconds in range(0, PATROL_S + 1, 10):
+            self._reach(began + seconds)
+        yaws = [json.loads(text)["pose"]["yaw_deg"] for text in self._listener.history("status")]
+        reached = sum(any(abs(yaw - view[0]) < 3 for yaw in yaws) for view in PRESETS.values())
+        spent = usage(self.daemon.pid)
+        print(f"Patrol, round {number + 1}:", spent, reached, file=sys.stderr)
+        return spent, reached
+
+    def restart(self, number):
+        self._reload(f'[device]\nname = "Den {number}"\n')
+        until(lambda: self._listener.last_json("config")["device"]["name"] == f"Den {number}", "the new name")
+        self._listener.messages.clear()
+        self._reach(CLIP_S)
+        spent = usage(self.daemon.pid)
+        print(f"Patrol, fresh start {number + 1}:", spent, file=sys.stderr)
+        return spent
+
+
+class Camera(Soak):
+    """Each round is one connection, with visitors, pans, a change of light and new settings.
+
+    Every fifth also restarts the broker and reloads the configuration. An hour of an empty room comes last.
+    """
+
+    def __init__(self, folder, stack, model):
+        self._clips = make_clips(folder)
+        self._camera = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        self._camera.settimeout(3 * PATIENCE_S)
+        source = f"tcp://127.0.0.1:{self._camera.getsockname()[1]}"
+        super().__init__(folder, stack, model, source, {"source.timeout_s": 60})
+
+    def verdicts(self, count):
+        rounds = [self.round(number) for number in range(count)]
+        written = self.idle_hour()
+        yield True, self._progress()
+        yield from growth([spent for spent, _ in rounds])
+        arrivals = [count for _, count in rounds]
+        yield (
+            set(arrivals) == {VISITS},
+            f"arrivals in a round: {min(arrivals)} to {max(arrivals)}, of {VISITS}",
+        )
+        yield (
+            not any(written),
+            "in an hour of an empty room: {} bytes written, {} files changed".format(*written),
+        )
+        yield from self._common_verdicts()
 
     def round(self, number):
         """Returns the usage at its end, and how often the room became occupied."""
@@ -93,6 +199,7 @@ class Soak:
                 self.daemon.send_signal(signal.SIGHUP)
         self._listener.close()
         self._listener = self._broker.listen(ROOT)
+        print(f"Camera, round {number + 1}:", spent, len(arrivals), file=sys.stderr)
         return spent, len(arrivals)
 
     def idle_hour(self):
@@ -102,10 +209,6 @@ class Soak:
             before, files = usage(self.daemon.pid), self._files()
             self._play(line, ["calm"] * (3600 // CLIP_S))
             return usage(self.daemon.pid).written - before.written, len(self._files() - files)
-
-    @property
-    def status(self):
-        return self._listener.last_json("status")
 
     def _reconfigure(self, number):
         left = number % 7 / 10
@@ -128,38 +231,33 @@ class Soak:
             self._reach(began + (index - 3) * CLIP_S)
         self._reach(began + (len(names) - 1) * CLIP_S)
 
-    def _reach(self, seconds):
-        until(lambda: self.status["uptime_s"] >= seconds, lambda: f"{seconds} s, after {self.status}")
-
     def _files(self):
         return {(path, path.stat().st_mtime_ns) for path in self._state.rglob("*")}
 
 
-def verdicts(rounds, written, log):
-    usages, quarter = [spent for spent, _ in rounds], max(len(rounds) // 4, 1)
+def growth(usages):
+    quarter = len(usages) // 4
     early, late = usages[quarter : 2 * quarter], usages[-quarter:]
     for name, slack in ("private_mb", GROWTH_MB), ("threads", 0), ("descriptors", 0):
         before, after = (median(getattr(spent, name) for spent in part) for part in (early, late))
         yield after <= before + slack, f"{name}: {before:.4g} in the second quarter, {after:.4g} in the last"
-    arrivals = [count for _, count in rounds]
-    yield set(arrivals) == {VISITS}, f"arrivals in a round: {min(arrivals)} to {max(arrivals)}, of {VISITS}"
-    yield not any(written), "in an hour of an empty room: {} bytes written, {} files changed".format(*written)
-    yield "Traceback" not in log, f"tracebacks in the log: {log.count('Traceback')}"
+
+
+def soak(kind, model, rounds):
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        verdicts = kind(Path(folder), stack, model).verdicts(rounds)
+        return [(passed, f"{kind.__name__}: {text}") for passed, text in verdicts]
 
 
 def main():
     parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
-    parser.add_argument("--frames", type=int, default=1_000_000)
-    count = max(LEAST_ROUNDS, -(-parser.parse_args().frames // ROUND_FRAMES))
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        soak, rounds = Soak(Path(folder), stack), []
-        stack.callback(lambda: print(soak.log.read_text()[-2000:], file=sys.stderr))
-        for number in range(count):
-            rounds.append(soak.round(number))
-            print(f"Round {number + 1} of {count}:", *rounds[-1], file=sys.stderr)
-        results = list(verdicts(rounds, soak.idle_hour(), soak.log.read_text()))
-        frames, hours = soak.status["frames"], soak.status["uptime_s"] / 3600
-    print(f"{frames:,} frames taken in {count} rounds, {hours:.1f} hours by the daemon's clock")
+    parser.add_argument("model", type=Path, metavar="MODEL", nargs="?", help="YOLOX-Nano as an ONNX file")
+    parser.add_argument("--frames", type=int, default=0, help="at least this many from the camera")
+    options = parser.parse_args()
+    rounds = max(LEAST_ROUNDS, -(-options.frames // ROUND_FRAMES))
+    with ThreadPoolExecutor() as pool:
+        runs = [pool.submit(soak, kind, options.model, rounds) for kind in (Camera, Patrol)]
+    results = [verdict for run in runs for verdict in run.result()]
     for passed, text in results:
         print("ok  " if passed else "FAIL", text)
     return not all(passed for passed, _ in results)
