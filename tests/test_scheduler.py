@@ -1,10 +1,13 @@
 """Passing over frames must save work, and change nothing that a user could notice."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
 from edge.capture.simulated import DOOR, HALL, MIDDLE, SOFA, WINDOW, Person, Rain, Scene, Turn
 from edge.frame import Frame
+from edge.pipeline.analysis import analyse
 from edge.pipeline.pipeline import Pipeline
 from edge.settings.schema import Settings
 from tests.support.watching import Watch, between
@@ -113,3 +116,44 @@ def test_a_grainy_picture_is_calm_too_and_still_shows_an_arrival_at_once(noise):
 
 def test_no_frame_is_passed_over_in_rain():
     assert looks(Watch(between(Scene(Rain(2, 9), seconds=6), 0)), 4, 6) == 20
+
+
+def analyses(watch, scene, start):
+    """How many frames from `start` on get the full analysis."""
+    watch.feed(between(scene, 0, start))
+    with mock.patch("edge.pipeline.pipeline.analyse", wraps=analyse) as spy:
+        watch.feed(between(scene, start))
+    return spy.call_count
+
+
+def crowd():
+    """Four people come in, and from 8 s on each paces a lane of their own."""
+    for n, x in enumerate((1.4, 0.5, -0.4, -1.3)):
+        lane = [(x + 0.2, 3.1), (x - 0.2, 3.1)] * 20
+        yield Person(0.5 + 1.5 * n, DOOR, colour=(60 * n, 200 - 50 * n, 90), scale=0.6).walk(*lane)
+
+
+@pytest.mark.parametrize("settings", [{"zones": {"corner": CORNER}}, {"privacy": {"corner": CORNER}}])
+def test_a_zone_that_is_off_or_a_privacy_area_costs_a_crowd_few_more_frames(settings):
+    scene = Scene(*crowd(), seconds=16)
+    plain = analyses(Watch(), scene, 9)
+    assert analyses(Watch(**settings), scene, 9) <= 1.2 * plain < 40
+
+
+def test_a_sitter_who_keeps_stirring_needs_few_frames_and_keeps_motion_on():
+    sitter = Person(at=1, place=DOOR).walk(SOFA).sit(4)
+    settled_at = sitter.now
+    for _ in range(8):
+        sitter.stir()
+    watch = Watch(zones={"corner": CORNER})
+    assert analyses(watch, Scene(sitter, seconds=sitter.now), settled_at) <= 2 * (sitter.now - settled_at)
+    assert watch.events("motion")[-1].state == "on"
+
+
+@pytest.mark.parametrize("yaw_deg", [0.5, 1, 2])
+@pytest.mark.parametrize("at", [10.05, 10.25])
+def test_under_a_privacy_area_a_slight_turn_is_news_even_in_a_crowd(at, yaw_deg):
+    scene = Scene(*crowd(), Turn(at, yaw_deg=yaw_deg, seconds=0.05), seconds=at + 0.2)
+    watch = Watch(between(scene, 0, at), privacy={"corner": CORNER})
+    assert not watch.pipeline.is_news(Scene(*crowd(), seconds=at + 0.2).frame(at + 0.05))
+    assert watch.pipeline.is_news(scene.frame(at + 0.05))

@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Bytes
+from edge.kernels.jit import row_kernel
 from edge.kernels.reduce import cell_means
 from edge.light.edges import CELL
 from edge.pantilt.registration import RegisteredFrame, Registration
+from edge.pantilt.view import View
 from edge.settings.schema import Settings
 from edge.tracking.boxes import Rect
 from edge.tracking.states import Visibility
-from edge.tracking.template import Template
+from edge.tracking.template import Shape, Template
 from edge.tracking.track import Track
 
 _ENTER = 0.3
@@ -38,6 +40,7 @@ class Layout:
         """The window's pixels that are in view and not ignored."""
         self.unwatched = self.watched_cells = self._seen = self.watched
         self.visible: dict[str, bool] = {}
+        self._covered: tuple[tuple[str, ...], View | None, Bytes] = (), None, self.watched
 
     def update(self, registered: RegisteredFrame) -> None:
         self._origin = registered.origin
@@ -59,12 +62,9 @@ class Layout:
             return was_in
         template = track.footprint(track.box) if not track.journey.haunted else None
         template = template or Template.filling(track.box)
-        zones = self._zone_cells()
-        where, shape = template.within(*zones.shape[1:])
-        rows = np.count_nonzero(zones[(slice(None), *where)] & shape, axis=2)
-        feet = slice(-1 - len(shape) // _FEET, None)
-        bodies, soles = rows.sum(axis=1).tolist(), rows[:, feet].sum(axis=1).tolist()
-        cells, sole = int(np.count_nonzero(shape)), int(np.count_nonzero(shape[feet]))
+        counts = np.zeros((2, len(self._zones) + 1), np.int32)
+        _count_overlaps(template.row, template.column, template.shape, self._zone_cells(), counts)
+        (*bodies, cells), (*soles, sole) = counts.tolist()
         inside = []
         for name, body, foot, size in zip(self._zones, bodies, soles, self._sizes, strict=True):
             share = _ENTER / 2 if name in was_in else _ENTER
@@ -75,8 +75,15 @@ class Layout:
 
     def touches(self, boxes: Sequence[Rect], names: Collection[str]) -> bool:
         """Whether any of these boxes overlaps any of these zones."""
-        zones = self._zone_cells()[[name in names for name in self._zones]]
-        return any(zones[(slice(None), *box.cells(CELL))].any() for box in boxes)
+        zones = [cells for name, cells in zip(self._zones, self._zone_cells(), strict=True) if name in names]
+        return any(zone[box.cells(CELL)].any() for box in boxes for zone in zones)
+
+    def seen_cells(self, names: tuple[str, ...], view: View, rows: int, columns: int) -> Bytes:
+        """A mask of these zones in the view, which has so many cells."""
+        if self._covered[:2] != (names, view):
+            mask = view.cover([self._zones[name] for name in names], rows, columns)
+            self._covered = names, view, mask
+        return self._covered[2]
 
     def in_fractions(self, point: complex) -> complex:
         """A point of the window in fractions of the view, also where it lies beyond that."""
@@ -100,3 +107,24 @@ class Layout:
             self._masks = np.stack(covers) != 0
             self._sizes = np.count_nonzero(self._masks, axis=(1, 2)).tolist()
         return self._masks
+
+
+@row_kernel
+def _count_overlaps(row: int, column: int, shape: Shape, zones: Shape, counts: NDArray[np.int32]) -> None:
+    """The cells of a body, and of its feet, in each zone. The last column has those in the window."""
+    top, bottom = max(row, 0), min(row + shape.shape[0], zones.shape[1])
+    left, right = max(column, 0), min(column + shape.shape[1], zones.shape[2])
+    for y in range(top, bottom if left < right else top):
+        body = shape[y - row, left - column : right - column]
+        for index in range(len(zones) + 1):
+            zone, shared = zones[index, y, left:right] if index < len(zones) else body, 0
+            for x in range(body.size):
+                shared += body[x] & zone[x]
+            counts[0, index] += shared
+            counts[1, index] += shared * (y >= bottom - 1 - (bottom - top) // _FEET)
+
+
+def warm_up() -> None:
+    """Compile, or load, the kernel that only zones need."""
+    shape = np.ones((1, 1), np.bool_)
+    _count_overlaps(0, 0, shape, shape[None].copy(), np.zeros((2, 2), np.int32))

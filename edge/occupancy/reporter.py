@@ -66,6 +66,13 @@ class Reporter:
             max(zone.rules.confirm_after_s for zone in zones),
         )
 
+    @property
+    def vacant(self) -> tuple[str, ...]:
+        """The zones that someone could still turn on."""
+        return tuple(
+            name for name, zone in self.zones.items() if not (zone.occupancy.on or name in self._off)
+        )
+
     def explain(self, track: Track, box: Box | None, t: float) -> Iterator[Rejection]:
         """Why a track that has ended never counted. Specks that never moved are not worth a word."""
         zone = next((zone for zone in reversed(self.zones.values()) if track in zone.inside), self.zones[ALL])

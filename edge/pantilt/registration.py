@@ -80,10 +80,10 @@ class Registration:
     @property
     def wary(self) -> bool:
         """Whether every frame must be placed with care, lest a turn uncover a privacy area unnoticed."""
-        return self._tracker.groping and self._private_scenery
+        return self._tracker.groping and self.guarded
 
     @property
-    def _private_scenery(self) -> bool:
+    def guarded(self) -> bool:
         """Whether a privacy area sticks to the scene, so that hiding it depends on the pose."""
         return not all(map(on_picture, self._private))
 
@@ -148,7 +148,7 @@ class Registration:
         # With following off, a head that is away from home is still followed back. At home, the picture
         # is checked only if a privacy area depends on it.
         away = tracker.pose is not HOME or self._former is not None
-        tracker.follows, tracker.guarded = self._enabled or away, self._private_scenery
+        tracker.follows, tracker.guarded = self._enabled or away, self.guarded
         self._looking = tracker.follows or tracker.guarded or tracker.restarting or not tracker.keyframes.keys
         tracker.update(self._picture if self._looking else None, t, closely=self.wary)
         if tracker.afresh:
@@ -174,6 +174,10 @@ class Registration:
             placed,
             not warp.identity,
         )
+
+    def at_rest(self, luma: Bytes) -> bool:
+        """Whether the quick check finds the camera where the last frame left it. Asking changes nothing."""
+        return self._tracker.at_rest(luma)
 
     def cover(self, areas: Iterable[Outline], cell: int = 1) -> Bytes:
         """A mask of the window, one value for each cell, of the given areas."""
@@ -234,7 +238,7 @@ class Registration:
             )
         if not pieces:
             raise ValueError("There is no panorama before the first picture.")
-        if self.sealed or ((self._former or self._tracker.restarting) and self._private_scenery):
+        if self.sealed or ((self._former or self._tracker.restarting) and self.guarded):
             pieces = [piece.black for piece in pieces]
         return Panorama.of(window.geometry, window.projection, pieces, self._private)
 

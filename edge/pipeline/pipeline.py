@@ -15,10 +15,9 @@ from edge.background.driver import Driver
 from edge.frame import Bytes, Frame
 from edge.kernels.reduce import Reducer
 from edge.light import reference
-from edge.light.health import Condition
+from edge.occupancy import layout
 from edge.occupancy.admission import Recognition
-from edge.occupancy.events import Box, Report
-from edge.occupancy.layout import Layout
+from edge.occupancy.events import Report
 from edge.occupancy.reporter import Reporter
 from edge.pantilt import registration
 from edge.pantilt.panorama import Panorama
@@ -27,7 +26,6 @@ from edge.pipeline import outlook
 from edge.pipeline.adviser import Adviser
 from edge.pipeline.analysis import analyse
 from edge.pipeline.home import Home
-from edge.pipeline.scheduler import Outlook
 from edge.pipeline.stages import Memory, Stages
 from edge.settings.schema import Settings
 from edge.tracking import template
@@ -59,7 +57,7 @@ class Pipeline:
         """Take a frame, wanted or not. Where a glance shows no news, the last report stands."""
         stages, t = self.home.stages_for(frame), frame.t
         scheduler, luma = stages.scheduler, stages.reduce.begin(frame)
-        scheduler.glance(luma, stages.light.boost)
+        stages.glance(scheduler, luma)
         if frame.passed and scheduler.urgent(t):
             self.retraced = [self.process(each) for each in (*frame.look_back(), replace(frame, passed=()))]
             return _told_at(t, self.retraced)
@@ -68,7 +66,7 @@ class Pipeline:
         if raining := stages.rain.apply(
             luma, t, gap, turning=bool(stages.registered and stages.registered.speed > 1)
         ):
-            scheduler.glance(luma, stages.light.boost)
+            stages.glance(scheduler, luma)
         if self._report is None or self._thorough(stages) or scheduler.due(t):
             report = self._report = analyse(
                 stages,
@@ -78,7 +76,7 @@ class Pipeline:
                 partial(self._advise, stages, frame),
                 raining=raining,
             )
-            self._expect(stages, t)
+            scheduler.expect(t, outlook.plan(stages, self._reporter))
         else:
             report = self.standing(t)
         if not (self._thorough(stages) or stages.rain.falling(t)):
@@ -113,7 +111,7 @@ class Pipeline:
         if not self.home.expects(frame):
             return True
         scheduler = copy(stages.scheduler)
-        scheduler.glance(Reducer(*stages.shape).begin(frame), stages.light.boost)
+        stages.glance(scheduler, Reducer(*stages.shape).begin(frame))
         return scheduler.urgent(frame.t)
 
     @property
@@ -122,26 +120,6 @@ class Pipeline:
 
     def _thorough(self, stages: Stages) -> bool:
         return self._every_frame or stages.registration.wary
-
-    def _expect(self, stages: Stages, t: float) -> None:
-        """Tell the scheduler what is left open, and where a change can turn nothing more on."""
-        tracks, zones = outlook.in_sight(stages.tracks), self._reporter.zones
-        calm = None if self._settings.privacy else outlook.calm_cells(stages)
-        tracks = tracks if calm is None else [track for track in tracks if not outlook.is_background(track)]
-        off, crowded = outlook.waiting(zones), outlook.crowded(tracks) and not self._settings.lines
-        harmless: list[Box] = [(0, 0, 1, 1)]
-        # Under a privacy area, the least turn of the camera matters.
-        if self._settings.privacy:
-            harmless = []
-        elif off or not crowded:
-            harmless = [box for box in stages.in_view(outlook.reaches(tracks, off, stages.layout)) if box]
-        calm = calm if harmless or all(map(outlook.settled, tracks)) else None
-        ahead = Outlook.WATCHING
-        if stages.health.condition is Condition.CLEAR and not all(map(outlook.settled, tracks)):
-            ahead = Outlook.DECIDING
-        elif stages.health.steady and not (stages.tracks or any(zone.on for zone in zones.values())):
-            ahead = Outlook.EMPTY
-        stages.scheduler.expect(t, ahead, harmless, calm, crowded=crowded)
 
     def _build(self, rows: int, columns: int) -> Stages:
         self._report = None
@@ -160,7 +138,7 @@ class Pipeline:
         self._reporter.configure(settings)
         if stages:
             stages.registration.configure(settings)
-            stages.layout = Layout(settings, stages.registration)
+            stages.layout = layout.Layout(settings, stages.registration)
             if stages.registered:
                 stages.layout.update(stages.registered)
             if stages.driver is not self._driver:
@@ -260,4 +238,5 @@ def warm_up(settings: Settings) -> None:
         pipeline.process(Frame(luma, None, None, number / 4, full_range=False))
     reference.warm_up()
     template.warm_up()
+    layout.warm_up()
     registration.warm_up()

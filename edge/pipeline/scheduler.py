@@ -6,8 +6,9 @@ If the next glance is urgent, the pipeline goes back for them, so nothing sudden
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,10 +18,8 @@ from edge.kernels.reduce import cell_means
 from edge.occupancy.events import Box
 
 _REST_S = 0.5
-_BUSY_S = 0.3
+BUSY_S = 0.3
 """With longer steps, a brisk walker who turns round can be lost, and then not be held as a sitter."""
-_CROWDED_S = 0.5
-"""In a crowd, no one track decides a state."""
 _CALM_S = 1.0
 _IDLE_S = 4.0
 _IDLE_AFTER_S = 9
@@ -48,6 +47,24 @@ class Outlook(Enum):
     """Something may be about to count, or to end."""
 
 
+class Plan(NamedTuple):
+    """Which changes can wait, until the next analysis. Any other needs every frame."""
+
+    outlook: Outlook = Outlook.WATCHING
+    step_s: float = BUSY_S
+    """Between analyses, while something moves."""
+    walking: Sequence[Box] = ()
+    """A change in these boxes can wait for that step."""
+    resting: Sequence[Box] = ()
+    """A change in these is no news at all: someone who is known to stir has stirred again."""
+    watched: Bytes | None = None
+    """If given, a change outside these cells can wait too."""
+
+    @property
+    def lenient(self) -> bool:
+        return bool(self.walking or self.resting) or self.watched is not None
+
+
 class Scheduler:
     """For each frame: `glance` and `advance`; if it is `due`, `analyse` and `expect`; and then `rest`."""
 
@@ -55,15 +72,13 @@ class Scheduler:
         self.noise = 0.0
         """The deviation of one pixel in the last frame analysed."""
         self.rest_until = self.analysed_at = -math.inf
-        self._outlook = Outlook.WATCHING
+        self._plan = Plan()
         self._cells = self._analysed = np.empty((0, 0), np.uint8)
         self._change = self._usual_change = 0.0
         self._t: float | None = None
-        self._interval, self._busy_s = 0.0, _BUSY_S
+        self._interval = 0.0
         self._alert_until = self._eventful_at = self._stirred_at = -math.inf
-        self._calm: Bytes | None = None
         self._hurried_at = math.inf
-        self._harmless: Sequence[Box] = ()
         self._stirring = self._stirred = self._straying = self._widespread = False
 
     def alert(self, t: float) -> None:
@@ -79,8 +94,11 @@ class Scheduler:
         """Analyse another frame this soon after the present one."""
         self._hurried_at = self.analysed_at + within_s
 
-    def glance(self, luma: Bytes, boost: float) -> None:
-        """Compare a frame with the last one analysed. `boost` is the gain of a dim picture."""
+    def glance(self, luma: Bytes, boost: float, at_rest: Callable[[Bytes], bool] | None) -> None:
+        """Compare a frame with the last one analysed. `boost` is the gain of a dim picture.
+
+        With `at_rest`, no change can wait unless that says that the camera has not turned.
+        """
         self._cells = cell_means(luma)
         if not self._analysed.size:
             return
@@ -89,22 +107,20 @@ class Scheduler:
         # Within a picture, gravel passes for noise; between pictures, a movement does. Grain shows in both.
         grain = min(_ABOVE_NOISE * self.noise, _ABOVE_USUAL * self._usual_change)
         changed = cv2.threshold(change, max(_CHANGE / boost**0.5, grain), 1, cv2.THRESH_BINARY)[1]
-        count = cv2.countNonZero(changed)
-        self._stirring, self._widespread = count > _FEW_CELLS, count > _WIDESPREAD * changed.size
-        rows, columns = changed.shape
-        for left, top, right, bottom in self._harmless:
-            down = slice(round(top * rows), round(bottom * rows))
-            changed[down, round(left * columns) : round(right * columns)] = 0
-        if self._calm is not None:
-            changed = cv2.bitwise_and(changed, self._calm[:rows, :columns])
-        self._straying = cv2.countNonZero(changed) > _FEW_CELLS
+        count, plan = cv2.countNonZero(changed), self._plan
+        self._widespread = count > _WIDESPREAD * changed.size
+        self._stirring = self._straying = False
+        if count > _FEW_CELLS:
+            turned = at_rest is not None and not at_rest(luma)
+            self._stirring = turned or _left_over(changed, plan.resting) > _FEW_CELLS
+            self._straying = turned or _left_over(changed, plan.walking, plan.watched) > _FEW_CELLS
 
     def urgent(self, t: float) -> bool:
         """Whether every frame is needed, by the last glance."""
         if t <= self._alert_until or self._widespread or self._straying:
             return True
-        deciding = self._outlook is Outlook.DECIDING and t - self._stirred_at < _DECIDING_S
-        return not self._harmless and self._calm is None and (self._stirred or deciding)
+        deciding = self._plan.outlook is Outlook.DECIDING and t - self._stirred_at < _DECIDING_S
+        return not self._plan.lenient and (self._stirred or deciding)
 
     def advance(self, t: float, passed: int) -> float:
         """Take the frame of the last glance, after so many were passed over. Returns the gap in seconds."""
@@ -122,13 +138,9 @@ class Scheduler:
         self._stirred_at = t if self._stirring else self._stirred_at
         return Timing(t, dt, self._interval)
 
-    def expect(
-        self, t: float, outlook: Outlook, harmless: Sequence[Box], calm: Bytes | None, *, crowded: bool
-    ) -> None:
-        """A change within the `harmless` boxes can wait, and so can one outside the `calm` cells."""
-        self._outlook, self._harmless, self._calm, self._straying = outlook, harmless, calm, False
-        self._busy_s = _CROWDED_S if crowded else _BUSY_S
-        if outlook is not Outlook.EMPTY or t <= self._alert_until or self._eventful_at == -math.inf:
+    def expect(self, t: float, plan: Plan) -> None:
+        self._plan, self._straying = plan, False
+        if plan.outlook is not Outlook.EMPTY or t <= self._alert_until or self._eventful_at == -math.inf:
             self._eventful_at = t
 
     def rest(self, t: float, quickest_s: float) -> None:
@@ -144,11 +156,19 @@ class Scheduler:
 
     def _next_analysis(self, t: float) -> float:
         idle = t - self._eventful_at > _IDLE_AFTER_S
-        busy = self._moving or self._outlook is Outlook.DECIDING
+        busy = self._moving or self._plan.outlook is Outlook.DECIDING
         return min(
-            self.analysed_at + (self._busy_s if busy else _IDLE_S if idle else _CALM_S), self._hurried_at
+            self.analysed_at + (self._plan.step_s if busy else _IDLE_S if idle else _CALM_S), self._hurried_at
         )
 
     def _nearest(self, t: float) -> float:
         """The time from which the next frame is the nearest one to `t`."""
         return t - self._interval / 2
+
+
+def _left_over(changed: Bytes, boxes: Sequence[Box], among: Bytes | None = None) -> int:
+    """Clears the boxes in `changed`, and counts what remains."""
+    rows, columns = changed.shape
+    for left, top, right, bottom in boxes:
+        changed[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)] = 0
+    return cv2.countNonZero(changed if among is None else changed & among[:rows, :columns])

@@ -80,6 +80,11 @@ class Stages:
         self.driver = driver
         self.registration.declare("model", driver.planes)
 
+    def glance(self, scheduler: Scheduler, luma: Bytes) -> None:
+        # Under a privacy area, the least turn of the camera matters.
+        registration = self.registration
+        scheduler.glance(luma, self.light.boost, registration.at_rest if registration.guarded else None)
+
     def place(self, picture: Bytes, t: float, raw: Bytes | None) -> RegisteredFrame:
         """Move the window to where the picture looks, and keep the tracks on their ground."""
         origin, tracks = self._origin, self.tracks

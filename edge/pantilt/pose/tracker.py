@@ -147,6 +147,10 @@ class PoseTracker:
             self._examine(picture, elapsed)
         self._earlier = picture[0]
 
+    def at_rest(self, luma: Bytes) -> bool:
+        anchor = self._anchor
+        return self.verified and anchor is not None and not anchor.weak and anchor.holds(luma)
+
     def _expected(self, elapsed: float) -> Pose:
         if not self.commanded or self.doubt:
             return self.pose
