@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from edge.pipeline.outlook import is_crowd
 from edge.runtime.token_bucket import TokenBucket
 from edge.tracking.belief import SURE
 from edge.tracking.boxes import Rect
@@ -67,6 +68,9 @@ class Attention:
         self._interests = {track: known[track] for track in tracks if track in known}
         for track in worthy:
             _reconsider(self._interests.setdefault(track, _Interest(track.box, track.size)), track)
+        # In a crowd, no state hangs on any one person, so looks that would only bear one out can wait.
+        if is_crowd(people := [track for track in tracks if track.belief.votes.label == PERSON]):
+            worthy = [track for track in worthy if track not in people]
         for track in sorted(worthy, key=lambda track: self._interests[track].due_at):
             interest, promising = self._interests[track], track.belief.past > -SURE or track.belief.votes.best
             if (

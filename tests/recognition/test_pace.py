@@ -6,7 +6,7 @@ from itertools import islice
 
 import pytest
 
-from edge.capture.simulated import MIDDLE, SOFA, WINDOW, Fan, Person, Pet, Scene, Screen
+from edge.capture.simulated import DOOR, MIDDLE, SOFA, WINDOW, Fan, Person, Pet, Scene, Screen
 from edge.recognition.recogniser import SILENT_S, Recogniser
 from edge.recognition.workers import apart
 from edge.runtime.worker import Worker
@@ -104,3 +104,10 @@ def test_a_crowd_that_is_never_recognised_takes_about_a_look_a_second():
     oracle = Oracle(scene := Scene(*crowd, seconds=16), blind_from=0)
     advised(oracle).feed(scene)
     assert 16 < len(oracle.looks) <= 12 + 3 + 16
+
+
+def test_in_a_crowd_a_dog_is_still_recognised():
+    way = [WINDOW, MIDDLE, SOFA] * 9
+    crowd = [Person(0.5 + 1.5 * n, colour=(60 * n, 200 - 50 * n, 90)).walk(*way[n:]) for n in range(4)]
+    scene = Scene(*crowd, Pet(9, scale=2).walk(DOOR).sit(), seconds=14)
+    assert advised(Oracle(scene)).feed(scene).last.zones["all"].animal
