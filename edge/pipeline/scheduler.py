@@ -166,9 +166,9 @@ class Scheduler:
         return t - self._interval / 2
 
 
-def _left_over(changed: Bytes, boxes: Sequence[Box], among: Bytes | None = None) -> int:
+def _left_over(changed: cv2.typing.MatLike, boxes: Sequence[Box], among: Bytes | None = None) -> int:
     """Clears the boxes in `changed`, and counts what remains."""
     rows, columns = changed.shape
     for left, top, right, bottom in boxes:
         changed[round(top * rows) : round(bottom * rows), round(left * columns) : round(right * columns)] = 0
-    return cv2.countNonZero(changed if among is None else changed & among[:rows, :columns])
+    return cv2.countNonZero(changed if among is None else cv2.bitwise_and(changed, among[:rows, :columns]))
