@@ -161,9 +161,7 @@ class Control:
             changed = difference(old.model_dump(), new.model_dump())
             keys = ", ".join(dict.fromkeys(dotted(key[:2]) for key, _ in leaves(changed)))
             try:
-                # New areas need no kernels, and the next frame tries them, if there is a camera.
-                if not is_tuning(old, new) and (new.detector != old.detector or not self._loop.seeing):
-                    warm_up(new)
+                self._rehearse(old, new)
                 self._loop.adopt(new).result()
             except Exception as error:
                 log.exception("A change of %s failed", keys)
@@ -171,6 +169,17 @@ class Control:
             log.info("Changed %s", keys)
         self._stack = stack
         return self._store()
+
+    def _rehearse(self, old: Settings, new: Settings) -> None:
+        # New areas need no kernels, and the next frame tries them, if there is a camera.
+        if is_tuning(old, new) or (new.detector == old.detector and self._loop.seeing):
+            return
+        try:
+            warm_up(new)
+        except InputError:
+            # The model's file has gone, but the model is loaded. That must not keep a privacy area out.
+            if not new.detector.same_model(old.detector):
+                raise
 
     def _store(self) -> str:
         self._ledger.note_records(self._stack.records())

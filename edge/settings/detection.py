@@ -39,6 +39,9 @@ class Detector(Section):
             raise ValueError(f"must be one of {', '.join(METHODS)}")
         return method
 
+    def same_model(self, other: "Detector") -> bool:
+        return (self.method, self.options) == (other.method, other.options)
+
 
 class Occupancy(Section):
     """The rules of the zone `all`, and of every zone that does not set its own."""

@@ -126,7 +126,7 @@ class Stack:
         if find(changes, METHOD) not in (None, self._own_method()) and not find(command_line.tree, METHOD):
             # The options in the file belong to the file's method.
             tree = merge(tree, {"detector": {"options": None}})
-        settings = validate(tree)
+        settings = validate(tree, self.settings.detector)
         if PAUSED in dict(leaves(changes)) and not settings.pictures.paused and self._paused_locally():
             raise SettingError(PAUSED, "is set in the device's own file, and only that can lift it")
         return Stack(self.files, changes, command_line, settings, self.missing)

@@ -41,7 +41,8 @@ class SettingError(InputError):
         self.key = key
 
 
-def validate(tree: Tree) -> Settings:
+def validate(tree: Tree, running: Detector | None = None) -> Settings:
+    """The method that is `running` is not made again: its model's file may be gone, and is not needed."""
     check_keys(tree)
     _check_nothing_hidden(tree)
     try:
@@ -51,7 +52,8 @@ def validate(tree: Tree) -> Settings:
     _check_sizes(("occupancy",), settings.occupancy)
     for name, zone in settings.zones.items():
         _check_sizes(("zones", name), zone.rules(settings.occupancy))
-    _check_options(settings.detector)
+    if not (running and running.same_model(settings.detector)):
+        _check_options(settings.detector)
     _check_tls(settings.mqtt)
     _check_head(settings)
     return settings

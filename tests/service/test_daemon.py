@@ -7,6 +7,7 @@ from edge.errors import InputError
 from edge.outputs.contract import Output
 from edge.pipeline.pipeline import Pipeline
 from edge.service import control, daemon
+from tests.background.test_learned import network
 from tests.support.stage import Stage, watching
 from tests.support.waiting import PATIENCE_S, until
 
@@ -150,3 +151,15 @@ def test_with_detection_off_no_zone_is_available_and_the_log_says_why(tmp_path, 
         assert "Detection is off" in caplog.text
         witness.control.configure({"detector": {"enabled": True}}).result(PATIENCE_S)
         until(lambda: all(zone.available for zone in witness.now.zones.values()))
+
+
+@pytest.mark.parametrize("plugged_in", [True, False])
+def test_changes_are_taken_after_the_file_of_a_learned_method_is_removed(tmp_path, plugged_in):
+    stage, model = Stage(), network(tmp_path, "convnet")
+    stage.plugged_in = plugged_in
+    with watching(stage, tmp_path, "detector.method=convnet", f"detector.options.model={model}") as witness:
+        model.unlink()
+        control = witness.control
+        control.configure({"pictures": {"paused": True}}).result()
+        control.configure({"privacy": {"bed": {"polygon": [[0, 0], [1, 0], [1, 1]]}}}, privacy=True).result()
+        assert control.settings.pictures.paused and list(control.settings.privacy) == ["bed"]
