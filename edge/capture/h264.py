@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 _START = b"\0\0\0\1"
 _UNIT = re.compile(b"\0\0\1(.)", re.DOTALL)
-_SLICES, _SPS, _PPS = range(1, 6), 7, 8
+_SLICES, _IDR, _SPS, _PPS = range(1, 6), 5, 7, 8
 
 
 class AnnexB:
@@ -25,8 +25,18 @@ class AnnexB:
             data = _START + _START.join(_prefixed_units(data, self._length_size))
         if sets := parameter_sets(data):
             self._sets = sets
-            return data if any(unit[1][0] % 32 in _SLICES for unit in _UNIT.finditer(data)) else b""
+            return data if _first_slice(data) else b""
         return self._sets + data if key else data
+
+
+def is_idr(data: bytes) -> bool:
+    """Whether nothing after it refers to a picture before it. Chromium cannot start at other key frames."""
+    return _first_slice(data) == _IDR
+
+
+def _first_slice(data: bytes) -> int:
+    kinds = (unit[1][0] % 32 for unit in _UNIT.finditer(data))
+    return next((kind for kind in kinds if kind in _SLICES), 0)
 
 
 def parameter_sets(data: bytes) -> bytes:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import av
 
 from edge.capture.decoding import INDEPENDENT, Packet, overruling_aspect
-from edge.capture.h264 import AnnexB
+from edge.capture.h264 import AnnexB, is_idr
 
 _KEPT = {"h264", "hevc", "mpeg4", "mjpeg"}
 """What cameras send. Their decoders need nothing from the container but the extradata."""
@@ -92,7 +92,10 @@ class Tap:
         if packet is None or not packet.size:
             return self._restamped(decoder, decoder.decode(packet))
         data, key, stamp = bytes(packet), packet.is_keyframe, packet.pts
-        self._hold(Coded(self._annex_b.rewrite(data, key=key) if self._annex_b else data, key), stamp)
+        if self._annex_b:
+            data = self._annex_b.rewrite(data, key=key)
+            key = key and is_idr(data)
+        self._hold(Coded(data, key), stamp)
         packet.pts = self._number
         try:
             return self._restamped(decoder, decoder.decode(packet))

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import struct
 import time
 from concurrent.futures import Future
 from dataclasses import replace
@@ -66,6 +67,8 @@ def test_an_alert_gives_one_clip_that_replays_to_the_same_alert(tmp_path):
     assert times[0] == 0 and np.allclose(np.diff(times), 0.1, atol=0.002)
     assert clip.seconds == pytest.approx(times[-1] + 0.1, abs=0.01)
     assert clip.seconds < 15
+    header = studio.library.path(name, ".mp4").read_bytes().partition(b"mdhd")[2]
+    assert struct.unpack_from(">12xII", header) == (1000, round(1000 * clip.seconds))
 
     video, settings = (studio.library.path(name, suffix) for suffix in (".mp4", ".toml"))
     events = map(json.loads, invoke("analyze", video, "--config", settings, "--json").splitlines())

@@ -26,6 +26,8 @@ LEFT = "privacy.bed.polygon=[[0, 0], [0.5, 0], [0.5, 1], [0, 1]]"
 FIXED = "privacy.bed.anchor=picture"
 PLAIN = {"preset": "ultrafast", "g": "20"}
 B_FRAMES = {"preset": "fast", "g": "20", "x264-params": "b-adapt=0:scenecut=0"}
+OPEN_GROUPS = B_FRAMES | {"x264-params": "open-gop=1:b-adapt=0:scenecut=0"}
+"""Only the first key frame is one that a browser can start at."""
 
 
 def picture(number, size=(96, 64)):
@@ -120,16 +122,16 @@ def test_h264_is_copied_with_every_frame_at_its_time(tmp_path, no_encoding, suff
     assert not shoot.segmenter.watching
 
 
-@pytest.mark.parametrize(
-    "options", [PLAIN, B_FRAMES, B_FRAMES | {"x264-params": "open-gop=1:b-adapt=0:scenecut=0"}]
-)
-def test_a_copied_clip_runs_from_the_key_frame_before_its_cause_to_its_end(tmp_path, no_encoding, options):
+@pytest.mark.parametrize(("options", "first"), [(PLAIN, 40), (B_FRAMES, 40), (OPEN_GROUPS, 0)])
+def test_a_copied_clip_runs_from_the_key_frame_before_its_cause_to_its_end(
+    tmp_path, no_encoding, options, first
+):
     path = footage(tmp_path / "in.mkv", 120, options=options)
     shoot = Shoot(tmp_path, path, "recording.after_s=3").run(4.5)
     name = shoot.alert()
     pictures = shoot.run().pictures(name)
-    assert same_pixels(pictures, path, first=40)
-    assert 8 <= 4 + pictures[-1].time <= 8.6
+    assert same_pixels(pictures, path, first)
+    assert 8 <= first / 10 + pictures[-1].time <= 8.6
     assert shoot.library.clips[name].seconds == pytest.approx(pictures[-1].time, abs=0.35)
 
 

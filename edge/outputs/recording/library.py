@@ -18,7 +18,7 @@ from typing import Literal
 import av
 from pydantic import BaseModel, ConfigDict
 
-from edge.outputs.recording.mp4 import part_ends
+from edge.outputs.recording.mp4 import note_length, part_ends
 from edge.runtime.clock import boot_id, uptime_s
 from edge.runtime.store import write_atomically
 from edge.settings.web import Recording
@@ -204,8 +204,10 @@ def _mend(video: Path) -> float:
         if len(ends) < 2:
             return 0
         file.truncate(ends[-1])
-    try:
-        with av.open(f"file:{video}") as container:
-            return (container.duration or 0) / av.time_base
-    except av.FFmpegError as error:
-        raise OSError(0, error.strerror) from None
+        try:
+            with av.open(f"file:{video}") as container:
+                seconds = (container.duration or 0) / av.time_base
+        except av.FFmpegError as error:
+            raise OSError(0, error.strerror) from None
+        note_length(file, seconds)
+    return seconds

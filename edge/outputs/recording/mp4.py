@@ -37,6 +37,16 @@ def part_ends(file: BinaryIO) -> Iterator[int]:
             yield position
 
 
+def note_length(file: BinaryIO, seconds: float) -> None:
+    """Or else Firefox takes what it has loaded for the whole, and will not start further on."""
+    header_size = next(part_ends(file))
+    file.seek(0)
+    # The box's name is followed by a version of 0 and flags, two dates, the ticks a second, and the length.
+    if (at := file.read(header_size).find(b"mdhd\0")) >= 0:
+        file.seek(at + 20)
+        file.write(min(round(seconds * TICKS_PER_S), 2**31 - 1).to_bytes(4, "big"))
+
+
 class _Sink:
     """A file that cannot seek, so that the muxer never goes back."""
 
@@ -63,8 +73,6 @@ class Muxer:
         self.header = self.take()
 
     def add(self, coded: Coded) -> None:
-        if coded.t < self._start:
-            return  # A B-frame that leans on the group of pictures before the first.
         dts = max(self._dts + 1, self._ticks(max(coded.decoded_at, self._start)))
         self._dts, self._step = dts, dts - self._dts
         packet = packet_of(coded.data)
