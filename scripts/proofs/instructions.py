@@ -5,7 +5,7 @@
     instructions.py span             read that, and print the addresses for qemu's -dfilter
     instructions.py count            read that again, with the trace mixed in, and print the counts
 
-Time spent in OpenCV and in Python is not counted. The counts are exact, but are not times.
+Time spent in OpenCV and in Python is not counted: see shares.py. The counts are exact, but are not times.
 """
 
 import bisect

@@ -1,4 +1,4 @@
-"""Record a clip and the published kernels' masks on one machine; compare them, bit for bit, on another."""
+"""Record a clip and the core methods' masks on one machine; compare them, bit for bit, on another."""
 
 import platform
 import sys
@@ -7,7 +7,7 @@ import numpy as np
 
 from edge import create_detector
 
-METHODS = ("sigma-delta", "vibe", "vibe-reduced")
+METHODS = ("hybrid", "sigma-delta", "vibe", "vibe-reduced")
 
 
 def masks_of(clip):

@@ -4,6 +4,7 @@ The kernels, and their argument types, are whichever `warm_up` calls. numba's ow
 back end on every machine, so a child process points numba at it, compiles, and runs nothing.
 
 A loop's figure is its instructions divided by the elements that one trip takes: a count, not a time.
+For a `sweep` it covers every branch of the body, although most trips take only the shortest.
 """
 
 import gc
@@ -13,7 +14,10 @@ import pickle
 import re
 import subprocess
 import sys
+from collections import defaultdict
 
+WIDTH = 32
+"""As in `edge.kernels.vectors`, which must not be imported before numba is aimed."""
 CORES = ("cortex-a53", "cortex-a72", "cortex-a76")
 SCALAR = {
     "background.hybrid_ghosts._is_ghost": "walks the outline of a blob",
@@ -36,6 +40,8 @@ _VECTOR_LOOP = re.compile(
     r"^(\.LBB\w+): +// %(vector\.body[\w.]*)\n(.*?^\t(?:b\.\w+|cbn?z\s+\w+,)\s+\1$)", re.M | re.S
 )
 _INNER_LOOP = re.compile(r"^\.LBB\w+: +// %([\w.]+)\n(?: +//.*\n)*? +// =>\s*This Inner Loop", re.M)
+_BLOCK = re.compile(r"^(?:\.LBB(\w+)|// %bb\.\d+):(?: +// %(\S+))?\n((?: +//.*\n)*)((?:\t.*\n)*)", re.M)
+_NEON = r"\bq\d+\b|\.(16b|8h|4s|2d)\b"
 _STEP = r"%index\.next[\w.]* = add [^\n]*, (\d+)"
 
 
@@ -69,6 +75,28 @@ def aim_numba_at_aarch64():
     codegen.JITCPUCodegen.set_env = lambda self, name, environment: None
 
 
+def _length(assembly):
+    return len(re.findall(r"^\t[a-z]", assembly, re.M))
+
+
+def sweeps_of(function, assembly):
+    """The loops that load whole vectors of `edge.kernels.vectors`: the code of each, by its first block."""
+    blocks = re.findall(r"^([\w.]+):(.*?)(?=^\S)", function, re.M | re.S)
+    loading = {name for name, code in blocks if f"load <{WIDTH} x i" in code and "memcpy" not in code}
+    names, loops = {}, defaultdict(list)
+    for label, name, remarks, code in _BLOCK.findall(assembly):
+        if "Loop Header" in remarks:
+            names[label] = name
+            loops[label].append((name, code))
+        elif inside := re.search(r"Header=BB(\w+)", remarks):
+            loops[inside[1]].append((name, code))
+    return {
+        names[label]: "".join(code for _, code in parts)
+        for label, parts in loops.items()
+        if any(name in loading for name, _ in parts)
+    }
+
+
 def loops_of(library):
     """Instructions an element in each 16-byte NEON loop, and how many inner loops LLVM left scalar."""
     library.codegen._tm.set_asm_verbosity(True)
@@ -78,8 +106,10 @@ def loops_of(library):
         function = re.search(rf"^define [^\n]*@{name}\(.*?^}}", code, re.M | re.S)[0]
         for block, body in (loop.group(2, 3) for loop in _VECTOR_LOOP.finditer(assembly)):
             step = re.search(rf"^{re.escape(block)}:.*?{_STEP}", function, re.M | re.S)
-            if re.search(r"\bq\d+\b|\.(16b|8h|4s|2d)\b", body):
-                costs.append(len(re.findall(r"^\t[a-z]", body, re.M)) / int(step[1]))
+            if re.search(_NEON, body):
+                costs.append(_length(body) / int(step[1]))
+        sweeps = sweeps_of(function, assembly)
+        costs += [_length(body) / WIDTH for body in sweeps.values() if re.search(_NEON, body)]
         # The loops that finish a vector loop's row carry its mark too.
         handled = {
             target
@@ -87,7 +117,7 @@ def loops_of(library):
             if set(marks) & set(re.findall(r"!\d+", re.search(rf"^{loop} = (.*)", code, re.M)[1]))
             for target in re.findall(r"label %([\w.]+)", targets)
         }
-        scalar += sum(block not in handled for block in _INNER_LOOP.findall(assembly))
+        scalar += sum(block not in {*handled, *sweeps} for block in _INNER_LOOP.findall(assembly))
     return costs, scalar
 
 
