@@ -2,9 +2,10 @@
 
 import math
 
-import cv2
+import numpy as np
 
 from edge.frame import Timing
+from edge.kernels.jit import row_kernel
 from edge.light.gain import Field
 
 _GLITCH = 0.05
@@ -51,12 +52,20 @@ class ReferenceMonitor:
 
     def strained(self, field: Field, boost: float, t: float, *, still: bool) -> bool:
         """Whether the gain has long been far from what this picture needs, amplifying noise or clipping."""
-        # Flat, since OpenCV takes a third axis for channels, and refuses many.
-        strain = cv2.norm(field[0] - math.log(boost), cv2.NORM_L1) + cv2.norm(field[1:].ravel(), cv2.NORM_L1)
-        if self._relaxed_at is None or strain < _STRAIN * field[0].size:
+        if self._relaxed_at is None or _strain(field, math.log(boost)) < _STRAIN:
             self._relaxed_at = t
         return t - self._relaxed_at > (_STRAIN_S if still else _BUSY_STRAIN_S)
 
     def settle(self, t: float) -> None:
         """The reference has been taken anew."""
         self._relaxed_at, self._upset = t, 0
+
+
+@row_kernel
+def _strain(field: Field, log_gain: float) -> float:
+    """How far a patch is, on average, from having this gain and no tint."""
+    gains, u, v = field[0].reshape(-1), field[1].reshape(-1), field[2].reshape(-1)
+    total = 0.0
+    for i in range(gains.size):
+        total += abs(gains[i] - np.float32(log_gain)) + abs(u[i]) + abs(v[i])
+    return float(total / gains.size)

@@ -172,12 +172,13 @@ def stir(cells: Cells) -> float:
 
 @row_kernel
 def _stirred_share(fill: Bytes, edges: Bytes, valid: Bytes, quiet: Bytes) -> float:
-    plain = moved = 0
-    for y in range(fill.shape[0]):
-        for x in range(fill.shape[1]):
-            counts = unless(both(at_least(valid[y, x], 255), 1), at_least(either(fill[y, x], edges[y, x]), 1))
-            plain, moved = plain + counts, moved + unless(counts, at_least(quiet[y, x], _JUST_MOVED_TICKS))
-    return moved / max(plain, 1)
+    fills, kinds, shown, ticks = fill.reshape(-1), edges.reshape(-1), valid.reshape(-1), quiet.reshape(-1)
+    plain = moved = np.uint32(0)
+    for i in range(fills.size):
+        counts = unless(both(at_least(shown[i], 255), 1), at_least(either(fills[i], kinds[i]), 1))
+        plain = np.uint32(plain + counts)
+        moved = np.uint32(moved + unless(counts, at_least(ticks[i], _JUST_MOVED_TICKS)))
+    return int(moved) / max(int(plain), 1)
 
 
 @inline
