@@ -16,8 +16,19 @@ def mask_of(*boxes):
 @pytest.mark.parametrize("shape", [(1, 1), (2, 70), (45, 3), (31, 133)])
 def test_a_vote_on_a_mask_is_its_median(shape):
     mask, voted = np.uint8(255) * (np.random.default_rng(0).random(shape) < 0.5), np.empty(shape, np.uint8)
-    vote(mask, HALF, np.empty(shape[1] + MARGIN, np.uint8), voted)
+    vote(mask, HALF, np.empty(shape[1] + MARGIN, np.uint8), voted, (0, shape[0]))
     assert np.array_equal(voted, cv2.medianBlur(mask, 5))
+
+
+@pytest.mark.parametrize("columns", [31, 32, 64, 75, 160])
+def test_a_vote_misses_no_lone_patch_of_points(columns):
+    chance = np.random.default_rng(columns)
+    for left in range(columns):
+        points, top = np.zeros((40, columns), np.uint8), chance.integers(40)
+        points[top : top + 2, left : left + chance.integers(1, 4)] = 1
+        voted = np.full_like(points, 7)
+        vote(points, 1, np.empty(columns + MARGIN, np.uint8), voted, (0, 40))
+        assert np.array_equal(voted, 255 * cv2.dilate(points, np.ones((5, 5), np.uint8)))
 
 
 def test_specks_and_streaks_go_and_the_input_is_left_alone():

@@ -17,7 +17,7 @@ _HOLE_PIXELS = 600
 def clean(mask: Bytes) -> Bytes:
     """Return a new mask without specks and streaks, and with small gaps and holes filled."""
     cleaned = np.empty_like(mask)
-    vote(mask, HALF, np.empty(mask.shape[1] + MARGIN, np.uint8), cleaned)
+    vote(mask, HALF, np.empty(mask.shape[1] + MARGIN, np.uint8), cleaned, (0, len(mask)))
     left, top, width, height = cv2.boundingRect(cleaned)
     if width:
         rows = slice(max(top - _BORDER, 0), top + height + _BORDER)

@@ -1,7 +1,7 @@
 """The passes of `edge.background.hybrid`. All arithmetic is on bytes, and saturates.
 
 Passes that read neighbours take (rows, columns). The others take planes flattened to one row, which
-spares them the cost of starting a loop for every row.
+spares them the cost of starting a loop for every row. Each does only the `band` that it is given.
 """
 
 from edge.frame import Bytes
@@ -22,6 +22,7 @@ from edge.kernels.lanes import (
     towards,
     unless,
 )
+from edge.kernels.planes import Band
 from edge.kernels.vectors import Span, anywhere, beside, filled, load, store, sweep, sweep_once
 
 FIRST_TRUST = 4
@@ -76,10 +77,10 @@ def _compare_slopes(at: Span, now: Rows, then: Rows, out: Bytes) -> None:
 
 
 @row_kernel
-def compare_texture(luma: Bytes, usual: Bytes, texture: Bytes) -> None:
+def compare_texture(luma: Bytes, usual: Bytes, texture: Bytes, band: Band) -> None:
     """Write how far the slopes of `luma` are from those of `usual`, less what a shadow explains."""
     rows, columns = luma.shape
-    for y in range(rows):
+    for y in range(band[0], band[1]):
         above, under, out = max(y - 1, 0), min(y + 1, rows - 1), texture[y]
         out[0] = out[columns - 1] = 0
         now, then = (luma[above], luma[y], luma[under]), (usual[above], usual[y], usual[under])
@@ -118,6 +119,7 @@ def _colour(planes: Bytes, first: int, at: Span) -> tuple[Byte, Byte, Byte]:
 @sweep
 def _score(
     at: Span,
+    first: int,
     usual: Bytes,
     samples: Bytes,
     unrest: Bytes,
@@ -129,6 +131,7 @@ def _score(
     scores: Bytes,
 ) -> None:
     """A run that is near its usual colours is done at once. Others try shade, and then each sample."""
+    at = beside(at, first)
     (y, u, v), (y0, u0, v0) = _colour(colours, 0, at), _colour(usual, 0, at)
     restless, grainy = load(unrest, at), load(grain, at)
     rough = _twice(minus(load(texture, at), plus(_twice(restless), plus(grainy, shifted(grainy, 1)))))
@@ -161,19 +164,21 @@ def score(
     texture: Bytes,
     radius: int,
     scores: Bytes,
+    band: Band,
 ) -> None:
     """Write a point for each of 3/4, 1 and 3/2 of the pixel's radius that its distance exceeds.
 
     The distance is that to the nearest colour, plus twice the texture that unrest and grain leave
     unexplained. Ground that was never seeded scores nothing.
     """
-    _score(scores.size, usual, samples, unrest, grain, trust, colours, texture, radius, scores)
+    _score(band[1] - band[0], band[0], usual, samples, unrest, grain, trust, colours, texture, radius, scores)
 
 
 @sweep_once
 def _follow_texture(
-    at: Span, grain: Bytes, trust: Bytes, texture: Bytes, hold: Bytes, mask: Bytes, slow: int
+    at: Span, first: int, grain: Bytes, trust: Bytes, texture: Bytes, hold: Bytes, mask: Bytes, slow: int
 ) -> None:
+    at = beside(at, first)
     stride = least(either(minus(YOUNG, load(trust, at)), slow), 1)
     if anywhere(stride):
         stride = unless(stride, either(load(hold, at), load(mask, at)))
@@ -181,7 +186,10 @@ def _follow_texture(
 
 
 @sweep_once
-def _follow_colours(at: Span, usual: Bytes, colours: Bytes, hold: Bytes, mask: Bytes, stride: int) -> None:
+def _follow_colours(
+    at: Span, first: int, usual: Bytes, colours: Bytes, hold: Bytes, mask: Bytes, stride: int
+) -> None:
+    at = beside(at, first)
     free = unless(stride, either(load(hold, at), load(mask, at)))
     kept, seen = _colour(usual, 0, at), _colour(colours, 0, at)
     for channel in range(3):
@@ -199,11 +207,13 @@ def follow(
     mask: Bytes,
     colour_stride: int,
     slow_stride: int,
+    band: Band,
 ) -> None:
     """On free background, move `usual` towards the colours and `grain` towards the texture."""
-    _follow_texture(mask.size, grain, trust, texture, hold, mask, slow_stride)
+    count, first = band[1] - band[0], band[0]
+    _follow_texture(count, first, grain, trust, texture, hold, mask, slow_stride)
     if colour_stride:
-        _follow_colours(mask.size, usual, colours, hold, mask, colour_stride)
+        _follow_colours(count, first, usual, colours, hold, mask, colour_stride)
 
 
 @inline
@@ -245,7 +255,10 @@ def seed(state: State, colours: Bytes, where: Bytes) -> None:
 
 
 @sweep_once
-def _age(at: Span, state: State, colours: Bytes, hold: Bytes, mask: Bytes, steps: int, slow: int) -> None:
+def _age(
+    at: Span, first: int, state: State, colours: Bytes, hold: Bytes, mask: Bytes, steps: int, slow: int
+) -> None:
+    at = beside(at, first)
     (_, _, last, unrest, trust), (y, u, v) = state, _colour(colours, 0, at)
     hue, had, moving, held = _hue(u, v), load(trust, at), load(mask, at), load(hold, at)
     # Noise in dim light is mostly in colour, which counts four times over in a distance.
@@ -268,9 +281,11 @@ def _age(at: Span, state: State, colours: Bytes, hold: Bytes, mask: Bytes, steps
 
 
 @row_kernel
-def age(state: State, colours: Bytes, hold: Bytes, mask: Bytes, steps: int, slow_stride: int) -> None:
+def age(
+    state: State, colours: Bytes, hold: Bytes, mask: Bytes, steps: int, slow_stride: int, band: Band
+) -> None:
     """Update `last`, `unrest` and `trust`, and seed again where trust has run out.
 
     On foreground, unrest moves by `slow_stride`, so that steady traffic does not hide itself.
     """
-    _age(mask.size, state, colours, hold, mask, steps, slow_stride)
+    _age(band[1] - band[0], band[0], state, colours, hold, mask, steps, slow_stride)

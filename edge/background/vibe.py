@@ -18,7 +18,7 @@ from edge.errors import InputError
 from edge.frame import Bytes
 from edge.kernels.jit import inline, row_kernel
 from edge.kernels.lanes import Byte, at_least, below, both, choose, distance, either, minus, scramble, unless
-from edge.kernels.planes import Plane, Planes
+from edge.kernels.planes import Band, Plane, Planes
 from edge.kernels.vectors import Span, anywhere, filled, load, store, sweep
 
 Count = Annotated[int, Field(ge=1, le=64)]
@@ -51,7 +51,7 @@ class Vibe:
     def step(self, state: Planes, picture: Bytes, hold: Bytes, steps: int, mask: Bytes) -> None:
         lots, key = self._chance.lots(mask.shape[1]), self._chance.key()
         classify(stack(state[0]), picture[0].ravel(), mask.ravel(), self._radius, self._matches)
-        renew(state[0], picture[:1], hold, mask, lots, key, self._renewals[steps])
+        renew(state[0], picture[:1], hold, mask, lots, key, self._renewals[steps], (0, len(mask)))
 
     def background(self, state: Planes) -> Bytes:
         return middle(state[0])
@@ -131,7 +131,7 @@ def _replace(
 
 @row_kernel
 def renew(
-    samples: Bytes, picture: Bytes, hold: Bytes, mask: Bytes, lots: Bytes, key: int, odds: Odds
+    samples: Bytes, picture: Bytes, hold: Bytes, mask: Bytes, lots: Bytes, key: int, odds: Odds, band: Band
 ) -> None:
     """Write background values into random samples. A sample is one plane for each channel of `picture`.
 
@@ -139,7 +139,7 @@ def renew(
     """
     channels, rows, columns = picture.shape
     turns = 2 * odds.rounds
-    for y in range(rows):
+    for y in range(band[0], band[1]):
         for turn in range(turns):
             bits = scramble(key, y * turns + turn)
             if (bits >> 3) % EVERY_ROW >= odds.rows:

@@ -14,6 +14,8 @@ _STARTS = itertools.count(0, 7 * _CACHE_LINE)
 
 Planes = tuple[NDArray[Any], ...]
 """One C-contiguous (depth, rows, columns) array for each declared Plane, in the declared order."""
+Band = tuple[int, int]
+"""The first of some rows, or of some pixels of a flattened plane, and the one after the last."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,19 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.uint8) -> NDArray[Any]
     numpy begins every large array 16 bytes into a page. Every other vector then lies across two lines,
     and the planes of one pixel compete for one set of the cache.
     """
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + _PAGE, np.uint8)
-    return memory[(next(_STARTS) - memory.ctypes.data) % _PAGE :][:size].view(dtype).reshape(shape)
+    return _aligned_together([(shape, dtype)])[0]
 
 
 def allocate(planes: Sequence[Plane], rows: int, columns: int) -> Planes:
-    return tuple(aligned((p.depth, rows // p.cell, columns // p.cell), p.dtype) for p in planes)
+    return _aligned_together([((p.depth, rows // p.cell, columns // p.cell), p.dtype) for p in planes])
+
+
+def _aligned_together(wanted: Sequence[tuple[tuple[int, ...], DTypeLike]]) -> Planes:
+    """In one block, since numpy asks for huge pages only from 4 MB."""
+    sizes = [math.prod(shape) * np.dtype(dtype).itemsize for shape, dtype in wanted]
+    memory, arrays = np.zeros(sum(sizes) + len(sizes) * _PAGE, np.uint8), []
+    for (shape, dtype), size in zip(wanted, sizes, strict=True):
+        start = (next(_STARTS) - memory.ctypes.data) % _PAGE
+        arrays.append(memory[start : start + size].view(dtype).reshape(shape))
+        memory = memory[start + size :]
+    return tuple(arrays)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import edge
-from edge.background import create_model, hybrid_ghosts
+from edge.background import create_model, hybrid, hybrid_ghosts
 from edge.kernels.planes import allocate
 from tests.support import references
 from tests.support.twins import assert_twins
@@ -29,6 +29,15 @@ def test_equals_the_reference(options):
 @pytest.mark.usefixtures("_no_ghosts")
 def test_equals_the_reference_as_trust_fills_up():
     assert_twins(create_model("hybrid"), references.Hybrid(), 1, shapes=[(6, 35)], frames=90)
+
+
+@pytest.mark.usefixtures("_no_ghosts")
+@pytest.mark.parametrize("height", [1, 2, 5])
+def test_equals_the_reference_in_bands_of_any_height(height, monkeypatch):
+    monkeypatch.setattr(hybrid, "_BAND_PIXELS", 37 * height)
+    assert_twins(
+        create_model("hybrid", subsampling=1), references.Hybrid(subsampling=1), 2, shapes=[(17, 37)]
+    )
 
 
 def scene():
