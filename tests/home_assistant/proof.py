@@ -1,6 +1,7 @@
 """Drives the daemon from a real Home Assistant. Run by scripts/prove-home-assistant."""
 
 import asyncio
+import json
 import logging
 import shutil
 import subprocess
@@ -117,6 +118,16 @@ class Proof:
             for name, entry in entity_registry.async_get(self.hass).entities.items()
             if entry.platform == "mqtt"
         }
+
+    def removals(self):
+        """How Home Assistant's log begins on each component that was sent with nothing but its platform."""
+        sent = filter(None, self.listener.history(f"homeassistant/device/{daemon.DEVICE}/config"))
+        return tuple(
+            f"Removing {part['platform']} '{daemon.DEVICE} {name}', omitted"
+            for text in sent
+            for name, part in json.loads(text)["components"].items()
+            if len(part) == 1
+        )
 
     async def sees(self, what, condition):
         deadline = time.monotonic() + 120
@@ -321,11 +332,14 @@ async def main(folder):
     with Broker(folder) as broker:
         hass, entry = await start_home_assistant(folder, broker.port)
         try:
-            await Proof(hass, entry, broker, folder).run()
+            await (proof := Proof(hass, entry, broker, folder)).run()
         finally:
             await hass.async_stop(force=True)
-    assert not complaints.messages, complaints.messages
-    print("Home Assistant logged no complaint")
+    # It warns of a removal even if that was asked for in the way that its docs give.
+    asked = proof.removals()
+    unexpected = [text for text in complaints.messages if not text.startswith(asked)]
+    assert not unexpected, unexpected
+    print("Home Assistant logged no complaint, but for the removals that were asked for")
 
 
 if __name__ == "__main__":
