@@ -70,28 +70,36 @@ class Soak:
             "state.directory": self._state,
             **({"recognition.model": model} if model else {"recognition.enabled": "false"}),
         }
-        command = [sys.executable, "-m", "tests.performance.sped_up", "run"]
+        command = [sys.executable, "-X", "faulthandler", "-m", "tests.performance.sped_up", "run"]
         command += [f"--source={source}", f"--config={self._config}"]
         command += [f"--set={key}={value}" for key, value in settings.items()]
         # OpenCV is loaded before the command itself can say this.
         env = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
         self.daemon = subprocess.Popen(command, stderr=stack.enter_context(self.log.open("w")), env=env)
-        stack.callback(lambda: print(self.log.read_text()[-2000:], file=sys.stderr))
-        stack.callback(self.daemon.kill)
+        stack.push(self._end)
 
     @property
     def status(self):
         return self._listener.last_json("status")
 
+    def _end(self, failure, *_):
+        if failure and self.daemon.poll() is None:
+            self.daemon.send_signal(signal.SIGABRT)  # This logs where each thread is.
+            self.daemon.wait(PATIENCE_S)
+        self.daemon.kill()
+        print(self.log.read_text()[-12000 if failure else -2000 :], file=sys.stderr)
+        if failure:
+            print(f"The daemon's exit status: {self.daemon.returncode}", file=sys.stderr)
+
     def _progress(self):
         return f"{self.status['frames']:,} frames, {self.status['uptime_s'] / 3600:.1f} hours by its clock"
 
-    def _reload(self, text):
-        """Returns once the daemon has taken this as its file."""
-        before = self.log.read_text().count("Reloaded")
-        self._config.write_text(text)
+    def _reload(self, section, key, value):
+        """Returns once the daemon has taken a file with this one setting."""
+        self._config.write_text(f"[{section}]\n{key} = {json.dumps(value)}\n")
         self.daemon.send_signal(signal.SIGHUP)
-        until(lambda: self.log.read_text().count("Reloaded") > before, "a reload")
+        until(lambda: self._listener.last_json("config")[section][key] == value, "a reload")
+        self._listener.messages.clear()
 
     def _reach(self, seconds):
         until(lambda: self.status["uptime_s"] >= seconds, lambda: f"{seconds} s, after {self.status}")
@@ -128,8 +136,7 @@ class Patrol(Soak):
 
     def round(self, number):
         """Returns the usage at its end, and how many presets the head was seen at."""
-        self._reload(f"[occupancy]\nsensitivity = {45 + number % 10}\n")
-        self._listener.messages.clear()
+        self._reload("occupancy", "sensitivity", 45 + number % 10)
         began = self.status["uptime_s"]
         for seconds in range(0, PATROL_S + 1, 10):
             self._reach(began + seconds)
@@ -140,9 +147,7 @@ class Patrol(Soak):
         return spent, reached
 
     def restart(self, number):
-        self._reload(f'[device]\nname = "Den {number}"\n')
-        until(lambda: self._listener.last_json("config")["device"]["name"] == f"Den {number}", "the new name")
-        self._listener.messages.clear()
+        self._reload("device", "name", f"Den {number}")
         self._reach(CLIP_S)
         spent = usage(self.daemon.pid)
         print(f"Patrol, fresh start {number + 1}:", spent, file=sys.stderr)
@@ -252,7 +257,7 @@ def soak(kind, model, rounds):
 def main():
     parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
     parser.add_argument("model", type=Path, metavar="MODEL", nargs="?", help="YOLOX-Nano as an ONNX file")
-    parser.add_argument("--frames", type=int, default=0, help="at least this many from the camera")
+    parser.add_argument("--frames", type=int, default=320_000, help="at least this many from the camera")
     options = parser.parse_args()
     rounds = max(LEAST_ROUNDS, -(-options.frames // ROUND_FRAMES))
     with ThreadPoolExecutor() as pool:
