@@ -243,8 +243,13 @@ class Camera(Soak):
 def growth(usages):
     quarter = len(usages) // 4
     early, late = usages[quarter : 2 * quarter], usages[-quarter:]
-    for name, slack in ("private_mb", GROWTH_MB), ("threads", 0), ("descriptors", 0):
-        before, after = (median(getattr(spent, name) for spent in part) for part in (early, late))
+    # Memory swings by 10 MB with the pre-roll and the view. A leak raises its floor.
+    for name, level, slack in (
+        ("private_mb", min, GROWTH_MB),
+        ("threads", median, 0),
+        ("descriptors", median, 0),
+    ):
+        before, after = (level(getattr(spent, name) for spent in part) for part in (early, late))
         yield after <= before + slack, f"{name}: {before:.4g} in the second quarter, {after:.4g} in the last"
 
 
