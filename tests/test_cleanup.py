@@ -38,6 +38,15 @@ def test_specks_and_streaks_go_and_the_input_is_left_alone():
     assert np.array_equal(mask, before)
 
 
+def test_what_lies_far_away_does_not_change_how_a_shape_is_cleaned():
+    """Only the surroundings of the foreground are mended, and two far corners make that the whole mask."""
+    chance, corners = np.random.default_rng(0), mask_of(np.s_[:9, :9], np.s_[-9:, -9:])
+    for _ in range(50):
+        mask, blots = mask_of(), np.uint8(255) * (chance.random((10, 10)) < 0.5)
+        mask[40:80, 60:100] = blots.repeat(4, 0).repeat(4, 1)
+        assert np.array_equal(clean(mask) | clean(corners), clean(mask | corners))
+
+
 def test_a_distant_figure_stays():
     assert clean(mask_of(np.s_[10:24, 10:15]))[12:22, 10:15].all()
 

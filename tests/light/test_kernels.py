@@ -35,6 +35,15 @@ def test_compensation_is_gain_and_tint(seed, factor, tint):
     assert np.abs(relit[1:] - chroma.clip(0, 255)).max() <= 6
 
 
+@pytest.mark.parametrize("patches", [1, 4, 9])
+def test_the_gain_runs_straight_from_the_middle_of_one_patch_to_the_next(patches):
+    field = np.random.default_rng(0).uniform(-0.9, 0.9, (3, 1, patches)).astype(np.float32)
+    middles, pixels = np.arange(patches) * 8 + 3.5, np.arange(8 * patches)
+    values = 256 * np.exp(field[0, 0]), *(128 * field[1:, 0])
+    expected = [np.interp(pixels, middles, row) for row in values]
+    assert np.abs(gain.to_fixed_point(field)[:, 0] - expected).max() <= 1
+
+
 @seeded
 @given(SEEDS, st.sampled_from([20, 32, 76]))
 def test_creep_moves_one_level_in_chosen_cells_that_are_not_held(seed, width):
