@@ -3,7 +3,7 @@
     instructions.py frames CLIP      (on any machine) save frames of the simulated room
     instructions.py work CLIP        (emulated) process them, telling on stderr where the kernels lie
     instructions.py span             read that, and print the addresses for qemu's -dfilter
-    instructions.py count            read that again, with the trace mixed in, and print the counts
+    instructions.py count SPAN       read that again, with the trace mixed in, and print the counts
 
 Time spent in OpenCV and in Python is not counted: see shares.py. The counts are exact, but are not times.
 """
@@ -85,10 +85,11 @@ def read_trace():
     return executed, kernels
 
 
-def count():
+def count(traced):
     executed, kernels = read_trace()
     starts, pixels = sorted(kernels), WIDTH * HEIGHT * COUNTED
-    if unseen := [kernels[start] for start in starts if start - _MARGIN > max(executed[""], default=0)]:
+    first, last = (int(address, 16) for address in traced.split(".."))
+    if unseen := [kernels[start] for start in starts if not first <= start <= last - _MARGIN]:
         sys.exit(f"FAILED: the trace does not reach {', '.join(unseen)}")
     for phase in filter(None, executed):
         shares = Counter()
