@@ -34,6 +34,8 @@ class Stay:
     doubt_s: float = 0
     life_s: float = 0
     """Time in plain movement while it was doubted."""
+    cut_s: float = 0
+    """The part of its rest for which it lay partly out of view, and so could not be judged."""
     unrest: float = 0
     """The share of its time for stirring on one spot that it has used up."""
     spot: complex = 0

@@ -120,19 +120,26 @@ class Track:
         self, parts: list[Blob], now: Observation, fit: Fit | None = None, *, grouped: bool = False
     ) -> None:
         """Take this frame's blobs. `fit` compares them with the template of a track that keeps its place."""
-        # A turn can take someone at rest out of view by so little at a time that their box would follow it.
-        slipping = now.turning and self.stationary
-        before, whole = self.measures, not (grouped or slipping) and now.shown(self.box) > 0.9
+        before, whole = self.measures, not grouped and self._is_whole(parts, now)
         rooted = self.rooted(now.view_area)
         self._locate(parts, now, whole=whole and not rooted, grouped=grouped)
         self.box = self.box.joined(self.journey.start) if rooted else self.box
         self._note_journey(before, now)
+        self.stay.cut_s = min(self.stay.cut_s + now.dt * (not (whole or grouped)), self.calm_s)
         self._note_stay(now, fit, whole=whole)
         known = self.belief.came.mover >= CERTAIN and (self.belief.came.thing >= 0 or self.calm_s == 0)
         terms = {} if known else self.journey.terms(self.measures, self.box, self.size, self.calm_s, now)
         self.belief = self.belief.updated(terms, self.stay.terms)
         if not (rooted and self.stationary and self.template):
             self._keep_template(now, grouped=grouped)
+
+    def _is_whole(self, parts: list[Blob], now: Observation) -> bool:
+        """Whether none of it lies out of view. Blobs that are clear of the view's edge go on no further."""
+        # A turn can take someone at rest out of view by so little at a time that their box would follow it.
+        slipping, shown = now.turning and self.stationary, now.shown(self.box)
+        if shown > 0.9 and not slipping:
+            return True
+        return shown > 1 - BODY and now.shown(box_of(parts).grown(2 * CELL)) == 1
 
     def _locate(self, parts: list[Blob], now: Observation, *, whole: bool, grouped: bool) -> None:
         """What is hidden or out of view stays part of it, until it walks on."""
@@ -181,7 +188,7 @@ class Track:
         if not whole or self.rooted(now.view_area):
             return
         stay.note_life(measures, now.dt, moving=self.moving and not self.restless)
-        if self.calm_s >= SETTLE_S:
+        if self.calm_s - stay.cut_s >= SETTLE_S:
             # From now on, what it loses is lost to the light.
             stay.bulk = stay.bulk if stay.doubt_s else min(stay.bulk, self.size)
         elif not self.moving:

@@ -177,3 +177,26 @@ def test_a_parcel_outlasts_a_night_of_infrared_and_is_missed_when_taken():
     ((on, off),) = Watch(scene, occupancy=QUICK | {"mode": "objects"}).spells()
     assert 8 < on < 12
     assert 32 < off < 36
+
+
+def swinging():
+    return [Turn(0.5, yaw_deg=8, seconds=2)] + [
+        Turn(2.5 + 4 * n, yaw_deg=16 if n % 2 else -16, seconds=4) for n in range(7)
+    ]
+
+
+@pytest.mark.parametrize("x", [-1.15, -1.3])
+def test_what_is_left_at_the_edge_of_a_turning_view_is_no_occupant(x):
+    visitor = Person(at=11).walk(NEAR).wait(1)
+    parcel = Thing(visitor.now + 0.8, place=(x, 3.0), scale=0.6)
+    visitor.walk((-2.6, 1.3))
+    ((_, off),) = Watch(
+        Scene(visitor, parcel, *swinging(), seconds=visitor.now + 5), occupancy=QUICK
+    ).spells()
+    assert off is not None
+
+
+def test_someone_who_stands_half_in_a_turning_view_is_kept():
+    visitor = Person(at=11).walk(NEAR).wait(12)
+    ((_, off),) = Watch(Scene(visitor, *swinging(), seconds=visitor.now), occupancy=QUICK).spells()
+    assert off is None
