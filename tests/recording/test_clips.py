@@ -109,6 +109,16 @@ def test_the_video_from_before_a_short_drop_of_the_camera_is_kept(tmp_path):
     assert alert.seconds > SETTINGS.recording.before_s
 
 
+def test_no_clip_reaches_back_to_before_a_long_outage(tmp_path):
+    studio, back_s = Studio(tmp_path), 10 * 86400
+    studio.film(map(at, np.arange(0, 5, 0.5)))
+    studio.segmenter.pause()
+    studio.segmenter.alert(ALERT)
+    studio.film(map(at, back_s + np.arange(0, 5, 0.5)))
+    studio.save()
+    assert [clip.seconds for clip in studio.library.clips.values()] == pytest.approx([2, 5], abs=0.6)
+
+
 @pytest.mark.parametrize("size", [(8192, 16), (16, 8192), (8191, 17), (17, 17), (2001, 33), (641, 479)])
 @pytest.mark.parametrize("withheld", [False, True])
 def test_a_picture_of_any_shape_is_recorded_and_can_be_replayed(tmp_path, size, withheld):

@@ -97,15 +97,18 @@ class PreRollBuffer:
         self._bytes, self._encoder, self._latest = 0, None, None
 
     def since(self, t: float) -> list[Held]:
-        """From the last key frame at or before this time, or else from the first."""
-        starts = [number for number, group in enumerate(self._groups) if group[0].coded.t <= t]
-        return [held for group in list(self._groups)[max(starts, default=0) :] for held in group]
+        """From the first group that reaches this time, or else the last: an earlier outage is left out."""
+        groups = list(self._groups)
+        reaching = (number for number, group in enumerate(groups) if any(held.coded.t >= t for held in group))
+        return [held for group in groups[next(reaching, -1) :] for held in group]
 
     def _note(self, moment: Moment) -> None:
         t, latest = moment.frame.t, self._latest
         if self._interrupted:
             self._join_from, self._interrupted = max(self._join_from, t), False
-        if is_withheld(moment.report, moment.settings) or (latest and is_withheld(*latest[1:])):
+        if is_withheld(moment.report, moment.settings) or (
+            latest and is_withheld(latest.report, latest.settings)
+        ):
             self._withheld_until = t
         # A packet may come some frames after its own, behind a picture that it refers to.
         self._recent[round(t, 6)] = moment.report
@@ -120,7 +123,7 @@ class PreRollBuffer:
         hidden = not own_report and (withheld or follows_the_scene(settings))
         changed = settings.privacy or source.rotate or source.flip_horizontal or source.flip_vertical
         fit = bool(coded.coding and coded.coding.playable and coded.whole and not (changed or withheld))
-        return Held(coded, own_report or moment.report, settings, False, hidden, fit)
+        return Held(coded, own_report or moment.report, settings, hidden=hidden, fit=fit)
 
     def _check_camera(self, t: float) -> None:
         """Go over to encoding if its packets take too much room, have stopped, or bring no key frame."""
