@@ -1,5 +1,6 @@
 """Clips from a camera's own packets: copied where that is allowed, and otherwise encoded on demand."""
 
+import sys
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -16,6 +17,7 @@ from edge.frame import Frame
 from edge.occupancy.events import Event
 from edge.outputs.contract import Moment
 from edge.outputs.recording import encoder, segmenter
+from edge.outputs.recording.transcoder import Transcoder
 from edge.pantilt.view import View
 from edge.pipeline.pipeline import Pipeline
 from edge.settings.load import load_settings
@@ -293,3 +295,13 @@ def test_video_does_not_pile_up_behind_a_disk_that_hangs(tmp_path, monkeypatch):
         job()
     assert "cannot keep up" in shoot.library.problem
     assert 0 < len(shoot.pictures(name)) < 300
+
+
+def test_each_fragment_is_stored_as_it_is_made_so_that_a_stop_loses_only_the_rest(tmp_path, monkeypatch):
+    shoot, add = Shoot(tmp_path, footage(tmp_path / "in.mkv", 90), LEFT, FIXED).run(), Transcoder.add
+    monkeypatch.setattr(
+        Transcoder, "add", lambda self, held: add(self, held) if held.coded.t < 7 else sys.exit()
+    )
+    with pytest.raises(SystemExit):
+        shoot.save()
+    assert [clip.seconds for clip in Studio(tmp_path / "clips").library.clips.values()] == [pytest.approx(6)]

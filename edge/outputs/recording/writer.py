@@ -13,8 +13,6 @@ from edge.outputs.recording.preroll import Held
 from edge.outputs.recording.transcoder import Transcoder
 
 log = logging.getLogger(__name__)
-_AT_ONCE = 100
-"""Pictures for each write, of those that have piled up."""
 
 
 class ClipWriter:
@@ -38,10 +36,9 @@ class ClipWriter:
         if self.problem:
             return
         with self._noting_problems():
-            for count, held in enumerate(video, 1):
+            for held in video:
                 self._mux(self._transcoder.add(held) if self._transcoder else [held.coded])
-                if count % _AT_ONCE == 0 or count == len(video):
-                    self._store()
+                self._store()
 
     def finish(self) -> None:
         if not self.problem:
