@@ -14,6 +14,7 @@ from edge.runtime.worker import Worker
 from edge.settings.schema import Settings
 
 PRUNE_EVERY_S = 60
+_FINISHING_S = 120
 
 
 class Recorder(Output):
@@ -30,6 +31,10 @@ class Recorder(Output):
     @property
     def watching(self) -> bool:
         return self._segmenter.watching
+
+    def resume(self, unsent: Worker) -> None:
+        """The last recorder may still be encoding a clip, which must not be taken for one cut short."""
+        self._disk.submit(partial(unsent.stop, timeout_s=_FINISHING_S))
 
     def start(self, control: Control) -> None:
         self._disk.submit(self.library.load)
@@ -74,6 +79,9 @@ class Recorder(Output):
         self._encoder.stop(timeout_s=0.4)
         self._disk.submit(self.library.prune)
         self._disk.stop(timeout_s=0.6)
+
+    def unsent(self) -> Worker:
+        return self._disk
 
     def _order(self, order: Callable[[], None]) -> None:
         self._orders.append(order)
