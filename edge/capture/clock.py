@@ -27,8 +27,9 @@ class StreamClock:
     def _next(self, stamp: float | None, now: float) -> float:
         waited = now - self._arrivals[-1]
         if stamp is not None and self._stamp is not None:
-            step = stamp - self._stamp
-            return self.t + (step if 0 < step <= waited + _LEAP_S else waited)
+            # The picture before a gap may be held back, and so arrive together with the one after it.
+            step, behind = stamp - self._stamp, max(waited, now - self.t)
+            return self.t + (step if 0 < step <= behind + _LEAP_S else waited)
         usual = (now - self._arrivals[0]) / len(self._arrivals)
         step = usual if waited < _BUNCHED * usual else min(waited, usual)
         return max(now, self.t + _CATCHING_UP * step)

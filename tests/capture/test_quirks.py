@@ -60,6 +60,14 @@ def test_a_camera_with_a_wrong_clock_is_timed_by_ours(stamps):
     assert abs(times - EVEN).max() < 5.01
 
 
+@pytest.mark.parametrize("held", [0, 1, 4])
+def test_a_gap_keeps_its_length_though_pictures_from_before_it_arrive_after_it(held):
+    stamps = EVEN + 3 * (np.arange(600) >= 50)
+    arrivals = stamps.copy()
+    arrivals[50 - held : 50] = stamps[50]
+    assert clock_times(stamps, arrivals) == pytest.approx(stamps)
+
+
 @pytest.mark.parametrize("ending", ["", ".jpg", ".cgi?size=100%25d"])
 def test_a_camera_with_one_jpeg_for_each_request_is_polled(ending):
     with SnapshotCamera() as camera, watch(camera.url + ending, fps=20) as source:
