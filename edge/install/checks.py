@@ -169,7 +169,8 @@ def check_throttling() -> Findings:
 
 def check_service(service: Service | None) -> Findings:
     if not service:
-        remedy = "For one that starts at boot, run `sudo packaging/install`, then `sudo edgewatch setup`."
+        first = "" if Service().installed else "`sudo packaging/install`, then "
+        remedy = f"For one that starts at boot, run {first}`sudo edgewatch setup`."
         yield Finding("service", "warning", "no service runs these settings", remedy)
         return
     facts, unit = service.facts(), service.unit
