@@ -3,6 +3,7 @@
 import asyncio
 import json
 import subprocess
+import time
 from contextlib import contextmanager
 
 import aiohttp
@@ -54,7 +55,7 @@ class Firefox:
 
     def stroke(self, selector, *places, text=""):
         """Press on the first place and let go on the last. They are in fractions of the element."""
-        box = until(lambda: self.box(selector, text), f"{selector} with {text!r}")
+        box = until(lambda: self._box_at_rest(selector, text), f"{selector} with {text!r}")
         first, *rest = [
             {
                 "type": "pointerMove",
@@ -72,6 +73,12 @@ class Firefox:
     def type(self, keys):
         steps = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
         self._act(type="key", id="keyboard", actions=steps)
+
+    def _box_at_rest(self, selector, text):
+        """A press would miss an element that the page is still moving."""
+        before = self.box(selector, text)
+        time.sleep(0.2)
+        return before == self.box(selector, text) and before
 
     def _act(self, **source):
         self._send("input.performActions", context=self._context, actions=[source])
