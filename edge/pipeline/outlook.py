@@ -39,7 +39,11 @@ def plan(stages: Stages, reporter: Reporter) -> Plan:
     step_s = BUSY_S if walkers and not crowded else _UNHURRIED_S
     if vacant and walkers and stages.layout.touches(walkers, vacant):
         step_s *= _NEARING
-    resting = [track for track in occupants if _stirs_harmlessly(track, reporter)]
+    resting = [
+        track
+        for track in occupants
+        if _stirs_harmlessly(track, reporter) and not (vacant and stages.layout.touches([track.box], vacant))
+    ]
     return Plan(
         outlook,
         step_s,
