@@ -82,7 +82,7 @@ def test_counts_of_moves_searches_and_changes_have_no_limit(limit):
 def test_ever_new_stops_add_no_key_views_past_the_limit_whatever_the_memory(monkeypatch):
     def alive():
         gc.collect()
-        return sum(isinstance(thing, Keyframe) for thing in gc.get_objects())
+        return sum(type(thing) is Keyframe for thing in gc.get_objects())
 
     monkeypatch.setattr(keyframes, "MOST_KEYS", 12)
     stops = np.random.default_rng(0).uniform((-50, -15), (50, 15), (12, 2))

@@ -30,7 +30,7 @@ def calibration_of(head):
     """What learning would find, for tests of something else."""
     responses = (
         Response(
-            reversed=motor.deg_s < 0,
+            reversed=bool(motor.deg_s < 0),
             gears=((0.16, 0.16 * abs(motor.deg_s)), (1, abs(motor.deg_s))),
             delay_s=motor.lag_s,
             backlash_deg=motor.backlash_deg,
