@@ -62,11 +62,16 @@ def settled(track: Track) -> bool:
 
 
 def _outlook(stages: Stages, reporter: Reporter, tracks: Sequence[Track]) -> Outlook:
-    if stages.health.condition is Condition.CLEAR and not all(map(settled, tracks)):
+    if stages.health.condition is Condition.CLEAR and not all(map(_at_ease, tracks)):
         return Outlook.DECIDING
     if stages.health.steady and not (stages.tracks or any(zone.on for zone in reporter.zones.values())):
         return Outlook.EMPTY
     return Outlook.WATCHING
+
+
+def _at_ease(track: Track) -> bool:
+    """Someone who sways on the spot never settles, but unless they are doubted there is nothing to decide."""
+    return settled(track) or (track.stationary and not (track.stay.doubt_s or _setting_off(track)))
 
 
 def _is_background(track: Track) -> bool:
@@ -87,7 +92,7 @@ def _setting_off(track: Track) -> bool:
 def _stirs_harmlessly(track: Track, reporter: Reporter) -> bool:
     """Another stir would turn no `motion` on, and settle no doubt."""
     zones = (zone for zone in reporter.zones.values() if track in zone.occupants)
-    return settled(track) and not track.stay.doubt_s and all(zone.motion.on for zone in zones)
+    return _at_ease(track) and not track.stay.doubt_s and all(zone.motion.on for zone in zones)
 
 
 def _calm_cells(stages: Stages) -> Bytes | None:
