@@ -28,6 +28,7 @@ KEY_FRAME_S = 60
 """Smart codecs send a key frame only this seldom while nothing moves."""
 _LONGEST_HOLD_S, _LONGEST_BATCH_S = 0.5, 0.01
 """How long packets may wait to be decoded together, and how long decoding them may then take."""
+_ON_TIME = 0.25
 _NO_TIMESTAMPS = 0x80  # AVFMT_NOTIMESTAMPS: FFmpeg makes some up.
 _CAUSES: dict[type[Exception], str] = {
     av.error.HTTPNotFoundError: "the camera has no stream at this path",
@@ -40,6 +41,9 @@ Pictures = Iterator[tuple[int | None, Decode | None]]
 
 
 class DecodedSource(LiveSource):
+    _lossless = False
+    """Whether packets wait until they are read, as over TCP."""
+
     def __init__(self, name: str, settings: SourceSettings, history: History) -> None:
         super().__init__(name, settings)
         self._history = history
@@ -150,18 +154,38 @@ class DecodedSource(LiveSource):
         """Holds packets back until a picture is wanted. A decoder that has just run is much the quicker."""
         held: list[Packet] = []
         since: int | None = None
+        heard = 0.0
         for packet in packets:
             held.append(packet)
             stamp = packet.dts
-            if since is not None and stamp is not None and len(held) * backlog.usual_s < _LONGEST_BATCH_S:
+            if since is not None and stamp is not None:
                 ahead_s = (stamp - since) * self._tick_s
-                if 0 < ahead_s < _LONGEST_HOLD_S and self._resting(ahead_s):
+                if self._may_hold(len(held), ahead_s, backlog.usual_s):
                     self._alive_at = self._last_heard
+                    if len(held) == 1 and self._lossless:
+                        self._doze(ahead_s, self._last_heard - heard, backlog.usual_s)
                     continue
             yield from held
             held.clear()
-            since = stamp if self._stamped and packet.pts is not None else None
+            since, heard = stamp if self._stamped and packet.pts is not None else None, self._last_heard
         yield from held
+
+    def _may_hold(self, count: int, ahead_s: float, decoding_s: float) -> bool:
+        return (
+            count * decoding_s < _LONGEST_BATCH_S and 0 < ahead_s < _LONGEST_HOLD_S and self._resting(ahead_s)
+        )
+
+    def _doze(self, step_s: float, waited_s: float, decoding_s: float) -> None:
+        """Sleep until the next wanted packet is due, rather than wake for each one before it.
+
+        That is known only if this packet came on time, `step_s` after the last. One of a burst does not.
+        """
+        if abs(waited_s - step_s) < _ON_TIME * step_s:
+            count = 2
+            while self._may_hold(count, count * step_s, decoding_s):
+                count += 1
+            time.sleep((count - 1) * step_s)
+            self._alive_at = self._last_heard = time.monotonic()
 
     def _await_key_frame(self, since: float) -> None:
         patience_s = KEY_FRAME_S + self._settings.timeout_s

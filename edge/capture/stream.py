@@ -102,6 +102,7 @@ class Stream(DecodedSource):
         return container
 
     def _open(self, transport: str) -> InputContainer:
+        self._lossless = transport == "tcp" and self._url.startswith(("rtsp", "http", "tcp"))
         options = {
             **SIZE_LIMIT,
             **tls.verifying_options(),

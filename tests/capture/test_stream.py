@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -61,6 +62,19 @@ def test_packets_that_wait_to_be_decoded_together_lose_no_picture():
     assert [len(frame.passed) for frame in frames[2:]] == [4] * 6
     levels = [each.y.mean() for frame in frames[2:] for each in (*frame.look_back(), frame)]
     assert np.diff(levels) == pytest.approx(3.4, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("waited_s", "decoding_s", "slept_s"),
+    [(0.1, 0.001, 0.3), (0.1, 0.004, 0.2), (0.0, 0.001, 0), (0.4, 0.001, 0)],
+    ids=["on time", "slow to decode", "in a burst", "late"],
+)
+def test_it_sleeps_until_a_wanted_packet_only_when_it_knows_when_that_comes(waited_s, decoding_s, slept_s):
+    source = watch("rtsp://127.0.0.1/video")
+    source._t, source._gate = 0, FrameGate(wanted=lambda t: t > 0.35)
+    with mock.patch("edge.capture.decoded.time") as clock:
+        source._doze(0.1, waited_s, decoding_s)
+    assert sum(call.args[0] for call in clock.sleep.call_args_list) == pytest.approx(slept_s)
 
 
 def test_a_slow_reader_gets_the_newest_frame(camera):
