@@ -8,6 +8,8 @@ Chosen here: mean-field inference in place of a graph cut. It gives probabilitie
 sizes can be averaged, and no single superpixel that straddles an outline decides it.
 """
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -37,18 +39,24 @@ _FIELD_ROUNDS = 10
 def refine(mask: Bytes, picture: Bytes) -> Bytes:
     """Return a new mask. `picture` is (3, rows, columns) of Y, U and V."""
     refined = np.zeros_like(mask)
-    left, top, width, height = cv2.boundingRect(mask)
-    if not width:
-        return refined
-    margin = max(_SIDES)
-    near = np.s_[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin]
-    found, colours = mask[near].copy(), picture[:, near[0], near[1]].astype(np.float32, order="C")
-    belief = cv2.blur(found, (3, 3)) * np.float32(_OWN / 255)
-    for side in _SIDES:
-        labels, centres = _superpixels(colours, side)
-        belief += (_infer(labels, centres, found, side) * ((1 - _OWN) / len(_SIDES))).take(labels)
-    refined[near][belief > 0.5] = 255
+    for near in _regions(mask):
+        found, colours = mask[near].copy(), picture[:, near[0], near[1]].astype(np.float32, order="C")
+        belief = cv2.blur(found, (3, 3)) * np.float32(_OWN / 255)
+        for side in _SIDES:
+            labels, centres = _superpixels(colours, side)
+            belief += (_infer(labels, centres, found, side) * ((1 - _OWN) / len(_SIDES))).take(labels)
+        refined[near][belief > 0.5] = 255
     return refined
+
+
+def _regions(mask: Bytes) -> Iterator[tuple[slice, slice]]:
+    """The surroundings of each shape, so that the cost follows the foreground. A lone speck has no chance."""
+    solid = cv2.threshold(cv2.blur(mask, (3, 3)), 255 / 2, 255, cv2.THRESH_BINARY)[1]
+    around = cv2.dilate(solid, np.ones((2 * max(_SIDES) + 1,) * 2, np.uint8))
+    for outline in cv2.findContours(around, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(outline)
+        # On one grid, the cut of a still picture stays the same from frame to frame.
+        yield slice(top - top % max(_SIDES), top + height), slice(left - left % max(_SIDES), left + width)
 
 
 def warm_up() -> None:
