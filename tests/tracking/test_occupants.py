@@ -77,7 +77,8 @@ def test_min_size_leaves_out_a_pet_but_not_a_person():
     pet, person = Pet(at=2).walk(MIDDLE, WINDOW).leave(), Person(at=20).walk(MIDDLE)
     scene = Scene(pet, person, seconds=person.now)
     assert Watch(scene).spells()[0][0] < 10
-    choosy = Watch(scene, occupancy={"min_size": 0.015})
+    # The pet measures 0.014 to 0.016, depending on the libraries' versions, and the person 0.048.
+    choosy = Watch(scene, occupancy={"min_size": 0.02})
     assert [on > 20 for on, _ in choosy.spells()] == [True]
     assert "smaller than min_size" in choosy.rejections
 
